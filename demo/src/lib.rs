@@ -1,0 +1,1 @@
+//! A scripted provider and MCP server, an Envoy launcher, and the demo.

@@ -1,0 +1,1 @@
+//! Loads the plugin config, for the filter and the CLI alike.

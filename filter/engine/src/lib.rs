@@ -1,0 +1,1 @@
+//! Judges a tool call against signed intent.

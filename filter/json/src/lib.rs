@@ -1,0 +1,1 @@
+//! Borrowed JSON reading that keeps byte positions and repeated keys.

@@ -1,0 +1,1 @@
+//! The proxy-wasm module: connects Envoy to the wire reader and the engine.

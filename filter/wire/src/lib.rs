@@ -1,0 +1,1 @@
+//! Finds tool calls in provider and MCP traffic, and writes refusals.
