@@ -1,0 +1,3 @@
+.PHONY: module
+module:
+	scripts/build-module

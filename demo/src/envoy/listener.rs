@@ -1,0 +1,209 @@
+//! One listener, its HTTP filters and its upstream.
+
+use std::{
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
+
+use serde_json::{Value, json};
+
+/// A loopback listener that speaks HTTP/1.1 and HTTP/2 and sends everything to one upstream.
+#[derive(Clone, Debug)]
+pub struct Listener {
+    name: String,
+    upstream: SocketAddr,
+    protocol: Protocol,
+    filters: Vec<Value>,
+    buffer_limit: Option<u32>,
+    http2_window: Option<u32>,
+    trailers: bool,
+    mutual_tls: Option<MutualTls>,
+}
+
+/// What Envoy speaks to the upstream, in clear text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Http1,
+    Http2,
+}
+
+/// PEM files for a listener that takes only clients whose certificate `authority` signed.
+#[derive(Clone, Debug)]
+pub struct MutualTls {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+    pub authority: PathBuf,
+}
+
+impl Listener {
+    /// A plain proxy to an HTTP/1.1 upstream, with Envoy's default limits and no route timeout.
+    pub fn new(name: &str, upstream: SocketAddr) -> Self {
+        Self {
+            name: name.to_owned(),
+            upstream,
+            protocol: Protocol::Http1,
+            filters: Vec::new(),
+            buffer_limit: None,
+            http2_window: None,
+            trailers: false,
+            mutual_tls: None,
+        }
+    }
+
+    /// Appends a wasm module with the text of its plugin config.
+    ///
+    /// The VM is named after the listener, so listeners share no sessions. It fails closed and is
+    /// never reloaded, so a trap shows on every later request.
+    pub fn module(self, module: &Path, config: &str) -> Self {
+        let filter = json!({
+            "name": "envoy.filters.http.wasm",
+            "typed_config": {
+                "@type": "type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm",
+                "config": {
+                    "name": "remit",
+                    "failure_policy": "FAIL_CLOSED",
+                    "configuration": {
+                        "@type": "type.googleapis.com/google.protobuf.StringValue",
+                        "value": config,
+                    },
+                    "vm_config": {
+                        "vm_id": self.name,
+                        "runtime": "envoy.wasm.runtime.v8",
+                        "code": {"local": file(module)},
+                    },
+                },
+            },
+        });
+        self.filter(filter)
+    }
+
+    /// Appends any HTTP filter. The router always comes last.
+    pub fn filter(mut self, filter: Value) -> Self {
+        self.filters.push(filter);
+        self
+    }
+
+    pub fn upstream_protocol(mut self, protocol: Protocol) -> Self {
+        self.protocol = protocol;
+        self
+    }
+
+    /// The buffer limit of each connection, on both sides.
+    pub fn buffer_limit(mut self, bytes: u32) -> Self {
+        self.buffer_limit = Some(bytes);
+        self
+    }
+
+    /// The HTTP/2 stream window on both sides, which is also that stream's buffer limit.
+    /// Envoy takes no less than 65,535.
+    pub fn http2_window(mut self, bytes: u32) -> Self {
+        self.http2_window = Some(bytes);
+        self
+    }
+
+    /// Passes HTTP/1.1 trailers, which Envoy otherwise drops. HTTP/2 trailers always pass.
+    pub fn trailers(mut self) -> Self {
+        self.trailers = true;
+        self
+    }
+
+    pub fn mutual_tls(mut self, files: MutualTls) -> Self {
+        self.mutual_tls = Some(files);
+        self
+    }
+
+    /// The listener resource. Envoy reads a null as a field left unset.
+    pub(super) fn resource(&self, access_log: &[Value]) -> Value {
+        let router = json!({
+            "name": "envoy.filters.http.router",
+            "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router"},
+        });
+        let filters: Vec<_> = self.filters.iter().chain([&router]).collect();
+        let manager = json!({
+            "@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
+            "stat_prefix": self.name,
+            "codec_type": "AUTO",
+            "preserve_external_request_id": true,
+            "http_protocol_options": self.http1_options(),
+            "http2_protocol_options": self.http2_options(),
+            "access_log": access_log,
+            "http_filters": filters,
+            "route_config": {"virtual_hosts": [{
+                "name": self.name,
+                "domains": ["*"],
+                "routes": [{"match": {"prefix": "/"}, "route": {"cluster": self.name, "timeout": "0s"}}],
+            }]},
+        });
+        json!({
+            "name": self.name,
+            "address": address(crate::http::ANY_PORT),
+            // With SO_REUSEPORT the kernel may hand two processes the same free port.
+            "enable_reuse_port": false,
+            // Connections that are open together land on different workers.
+            "connection_balance_config": {"exact_balance": {}},
+            "per_connection_buffer_limit_bytes": self.buffer_limit,
+            "filter_chains": [{
+                "filters": [{"name": "envoy.filters.network.http_connection_manager", "typed_config": manager}],
+                "transport_socket": self.mutual_tls.as_ref().map(MutualTls::transport_socket),
+            }],
+        })
+    }
+
+    pub(super) fn cluster(&self) -> Value {
+        let protocol = match self.protocol {
+            Protocol::Http1 => json!({"http_protocol_options": self.http1_options()}),
+            Protocol::Http2 => json!({"http2_protocol_options": self.http2_options()}),
+        };
+        json!({
+            "name": self.name,
+            "connect_timeout": "5s",
+            "per_connection_buffer_limit_bytes": self.buffer_limit,
+            "load_assignment": {
+                "cluster_name": self.name,
+                "endpoints": [{"lb_endpoints": [{"endpoint": {"address": address(self.upstream)}}]}],
+            },
+            "typed_extension_protocol_options": {
+                "envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
+                    "@type": "type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions",
+                    "explicit_http_config": protocol,
+                },
+            },
+        })
+    }
+
+    fn http1_options(&self) -> Value {
+        json!({"enable_trailers": self.trailers})
+    }
+
+    fn http2_options(&self) -> Value {
+        json!({"initial_stream_window_size": self.http2_window})
+    }
+}
+
+impl MutualTls {
+    fn transport_socket(&self) -> Value {
+        json!({
+            "name": "envoy.transport_sockets.tls",
+            "typed_config": {
+                "@type": "type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.DownstreamTlsContext",
+                "require_client_certificate": true,
+                "common_tls_context": {
+                    "alpn_protocols": ["h2", "http/1.1"],
+                    "tls_certificates": [{
+                        "certificate_chain": file(&self.certificate),
+                        "private_key": file(&self.key),
+                    }],
+                    "validation_context": {"trusted_ca": file(&self.authority)},
+                },
+            },
+        })
+    }
+}
+
+pub(super) fn address(address: SocketAddr) -> Value {
+    json!({"socket_address": {"address": address.ip(), "port_value": address.port()}})
+}
+
+fn file(path: &Path) -> Value {
+    json!({"filename": path.to_string_lossy()})
+}

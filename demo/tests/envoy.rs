@@ -1,0 +1,53 @@
+//! The launcher against real Envoy.
+#![cfg(test)]
+
+use std::net::TcpStream;
+
+use remit_demo::{
+    envoy::{Bootstrap, Listener, Protocol},
+    http,
+};
+use serde_json::json;
+
+/// Answers every request itself, so no upstream is needed.
+fn teapot(name: &str) -> Listener {
+    Listener::new(name, http::ANY_PORT).filter(json!({
+        "name": "envoy.filters.http.fault",
+        "typed_config": {
+            "@type": "type.googleapis.com/envoy.extensions.filters.http.fault.v3.HTTPFault",
+            "abort": {"http_status": 418, "percentage": {"numerator": 100}},
+        },
+    }))
+}
+
+#[test]
+fn serves_each_listener_logs_its_exchanges_and_ends_on_drop() {
+    let tight =
+        teapot("tight").upstream_protocol(Protocol::Http2).buffer_limit(32 << 10).http2_window(64 << 10).trailers();
+    let envoy =
+        Bootstrap::new([teapot("plain"), tight]).workers(2).node_metadata("NAMESPACE", "agents").start().unwrap();
+
+    for name in ["plain", "tight"] {
+        let url = format!("http://{}/{name}", envoy.address(name).unwrap());
+        let request = http::client().get(url).header("x-request-id", name);
+        assert_eq!(request.call().unwrap().status(), 418);
+        let exchange = envoy.exchange(name).unwrap();
+        assert_eq!(exchange.path, Some(format!("/{name}")));
+        assert_eq!((exchange.status, exchange.records.len()), (418, 0));
+    }
+    assert_eq!(envoy.exchanges(2).unwrap().len(), 2);
+    let stats = envoy.stats("http.tight.").unwrap();
+    assert_eq!(stats["http.tight.downstream_rq_4xx"], 1);
+
+    let address = envoy.address("plain").unwrap();
+    drop(envoy);
+    assert!(TcpStream::connect(address).is_err());
+}
+
+#[test]
+fn reports_envoys_own_error() {
+    let listener = Listener::new("agent", http::ANY_PORT).module("absent.wasm".as_ref(), "{}");
+    let error = Bootstrap::new([listener]).start().unwrap_err().to_string();
+    assert!(error.starts_with("Envoy ended"), "{error}");
+    assert!(error.contains("absent.wasm"), "{error}");
+}

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Shared by the scripts here, which all run from the root of the checkout.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+tools=$PWD/.tools
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# once DIR COMMAND...: has COMMAND fill DIR, unless an earlier run finished doing so.
+# Other shells wait their turn, and what an interrupted run left behind is discarded.
+once() {
+    local dir=$1
+    shift
+    [[ -e $dir/.complete ]] && return
+    mkdir -p "$tools"
+    (
+        # macOS has no flock command. The lock lasts until this subshell closes the file.
+        python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
+        [[ -e $dir/.complete ]] && exit
+        rm -rf "$dir"
+        "$@" >&2
+        touch "$dir/.complete"
+    ) 9>"$dir.lock"
+}
+
+# publish FILE NAME: replaces dist/NAME in one step, so that a reader never finds half a file.
+publish() {
+    mkdir -p dist
+    cp "$1" "dist/.$2.$$"
+    mv -f "dist/.$2.$$" "dist/$2"
+}
+
+target_dir() {
+    cargo metadata --no-deps --format-version 1 |
+        python3 -c 'import json, sys; print(json.load(sys.stdin)["target_directory"])'
+}
