@@ -27,6 +27,26 @@ once() {
     ) 9>"$dir.lock"
 }
 
+# use_python REQUIREMENTS: sets $venv to an environment with that file's packages.
+use_python() {
+    local digest
+    digest=$(cksum <"$1")
+    venv=$tools/python-${digest%% *}
+    once "$venv" install_python "$1"
+}
+
+install_python() {
+    python3 -m venv "$venv"
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary :all: --requirement "$1" ||
+        fail "pip could not install $1. The top of that file says what it needs."
+}
+
+# install_conda DIR PACKAGE...
+install_conda() {
+    command -v micromamba >/dev/null || fail "Missing: ${*:2}. Install that, or install micromamba to have it fetched."
+    micromamba create --yes --quiet --root-prefix "$tools/mamba" --override-channels --channel conda-forge --prefix "$@"
+}
+
 # publish FILE NAME: replaces dist/NAME in one step, so that a reader never finds half a file.
 publish() {
     mkdir -p dist
