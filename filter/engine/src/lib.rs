@@ -1,1 +1,20 @@
-//! Judges a tool call against signed intent.
+//! Judges a tool call against signed intent. Knows no wire format, clock or I/O.
+//!
+//! [`Policy::judge`] is the way in: [`action`] says what a call does, [`descriptor`] finds what
+//! the caller's [`identity`] may do, [`drift`] compares the two, and a [`Decision`] comes out.
+
+pub mod action;
+pub mod classes;
+mod decision;
+pub mod descriptor;
+pub mod drift;
+mod glob;
+pub mod identity;
+mod policy;
+pub mod session;
+mod text;
+pub mod typed;
+
+pub use decision::{Decision, Reason, Stage, Verb};
+pub use identity::Identity;
+pub use policy::{Call, Facts, Health, Mode, Policy};

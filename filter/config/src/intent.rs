@@ -1,0 +1,84 @@
+//! The `intent_descriptor` section.
+
+use ed25519_compact::PublicKey;
+use remit_engine::classes::Classes;
+use remit_engine::descriptor::Store;
+use remit_engine::drift::{Fallback, Intent, Thresholds};
+use serde::Deserialize;
+
+use crate::Error;
+
+/// Reads an issuer's key from hex, in either case and with any spaces.
+pub fn public_key(typed: &str) -> Result<PublicKey, KeyError> {
+    let digits: String = typed.split_whitespace().collect();
+    let mut bytes = [0; PublicKey::BYTES];
+    hex::decode_to_slice(digits, &mut bytes).map_err(|_| KeyError::NotHex)?;
+    let key = PublicKey::new(bytes);
+    key.validate().map_err(|_| KeyError::NotEd25519)?;
+    Ok(key)
+}
+
+/// Why a text is not an issuer's key.
+#[derive(Clone, Copy, Debug, Eq, PartialEq, thiserror::Error)]
+pub enum KeyError {
+    /// It has the wrong length or other characters.
+    #[error("expected the 64 hex digits that `remit keygen` prints")]
+    NotHex,
+    /// The bytes are not a point that can verify signatures.
+    #[error("these 64 hex digits are not an Ed25519 public key; copy them again")]
+    NotEd25519,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Section {
+    enabled: bool,
+    trusted_pubkey: Option<String>,
+    descriptors: Vec<String>,
+    on_intent_drift: Thresholds,
+    on_no_descriptor: Option<Fallback>,
+    on_unclassified: Option<Fallback>,
+}
+
+impl Section {
+    /// The stage's settings, or `None` if it is off.
+    pub(crate) fn compile(self, classes: Classes, warnings: &mut Vec<String>) -> Result<Option<Intent>, Error> {
+        if !self.enabled {
+            if self.descriptors.is_empty() {
+                return Ok(None);
+            }
+            return Err(Error::invalid(
+                "intent_descriptor.enabled",
+                "descriptors are given but would not be enforced; set this to true or remove them",
+            ));
+        }
+        let key = public_key(self.trusted_pubkey.as_deref().unwrap_or_default());
+        if let Err(error) = key {
+            warnings.push(format!("intent_descriptor.trusted_pubkey: {error}; no descriptor binds"));
+        }
+        let store = Store::load(&self.descriptors, key.as_ref().ok(), &classes);
+        warnings.extend(
+            store
+                .faults()
+                .map(|(index, fault)| format!("intent_descriptor.descriptors[{index}] does not bind: {fault}")),
+        );
+        Ok(Some(Intent {
+            store,
+            classes,
+            thresholds: in_range(self.on_intent_drift, warnings),
+            on_no_descriptor: self.on_no_descriptor.unwrap_or(Fallback::Deny),
+            on_unclassified: self.on_unclassified.unwrap_or(Fallback::Ask),
+        }))
+    }
+}
+
+fn in_range(mut thresholds: Thresholds, warnings: &mut Vec<String>) -> Thresholds {
+    let Thresholds { ask, deny, kill } = &mut thresholds;
+    for (verb, threshold) in [("ask", ask), ("deny", deny), ("kill", kill)] {
+        if let Some(value) = threshold.take_if(|value| !(0.0..=1.0).contains(value)) {
+            warnings
+                .push(format!("intent_descriptor.on_intent_drift.{verb}: {value} is outside [0, 1] and is dropped"));
+        }
+    }
+    thresholds
+}

@@ -1,0 +1,124 @@
+//! What a call does, whatever any policy thinks of it.
+
+mod arguments;
+mod host;
+mod name;
+mod path;
+pub(crate) mod tables;
+mod url;
+
+use std::fmt;
+
+pub use host::Host;
+pub(crate) use name::ToolName;
+pub use path::{Path, Sensitivity};
+
+use crate::Call;
+use arguments::Found;
+use name::Meaning;
+
+/// The actions of a call: at least one, and at most one of each class.
+pub fn classify(call: &Call<'_>) -> Vec<Action> {
+    let meaning = Meaning::of(call.name);
+    let mut found = Found::in_arguments(call.arguments, &meaning);
+    let mut classes: Vec<Option<Class>> = match meaning {
+        Meaning::Http => {
+            if found.hosts.is_empty() && !found.file_url {
+                found.hosts.push(Host::Unresolved);
+            }
+            Vec::new()
+        }
+        // Reading a URL, as in `get_page`, reads nothing local.
+        Meaning::Verbs(classes) if classes == [Class::Read] && found.paths.is_empty() && !found.hosts.is_empty() => {
+            Vec::new()
+        }
+        Meaning::Verbs(classes) => classes.into_iter().map(Some).collect(),
+        Meaning::Unknown if found.command => Vec::new(),
+        Meaning::Unknown => vec![None],
+    };
+    let implied =
+        [(found.file_url, Class::Read), (found.command, Class::Execute), (!found.hosts.is_empty(), Class::Egress)];
+    classes.extend(implied.iter().filter(|it| it.0).map(|it| Some(it.1)));
+    classes.sort_unstable();
+    classes.dedup();
+
+    // Hosts belong to the egress action, and paths to the first action.
+    let actions = classes.into_iter().map(|class| {
+        let mut resources: Vec<_> = found.paths.drain(..).map(Resource::Path).collect();
+        if class == Some(Class::Egress) {
+            resources.extend(found.hosts.drain(..).map(Resource::Host));
+        }
+        Action { class, resources }
+    });
+    actions.collect()
+}
+
+/// One effect of a call.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub struct Action {
+    /// `None` when nothing says what the tool does.
+    pub class: Option<Class>,
+    /// What it touches. A path knows its sensitivity and its built-in data class.
+    pub resources: Vec<Resource>,
+}
+
+/// A kind of effect.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Class {
+    /// Looks at something.
+    Read,
+    /// Creates or changes something.
+    Write,
+    /// Removes something.
+    Delete,
+    /// Runs a program or code.
+    Execute,
+    /// Sends something over the network.
+    Egress,
+}
+
+impl Class {
+    /// The names by which descriptors declare classes.
+    pub const DECLARED: &[(&str, Self)] = &[
+        ("fs.read", Self::Read),
+        ("fs.write", Self::Write),
+        ("fs.delete", Self::Delete),
+        ("exec", Self::Execute),
+        ("http.get", Self::Egress),
+        ("http.post", Self::Egress),
+    ];
+
+    /// The word used in records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::Delete => "delete",
+            Self::Execute => "execute",
+            Self::Egress => "network-egress",
+        }
+    }
+
+    /// Whether a read-only agent must not do this.
+    pub fn mutates(self) -> bool {
+        matches!(self, Self::Write | Self::Delete | Self::Execute)
+    }
+}
+
+/// Something that an action touches.
+#[derive(Clone, Debug, Eq, PartialEq)]
+pub enum Resource {
+    /// A file or folder.
+    Path(Path),
+    /// A network destination, or a recipient's domain.
+    Host(Host),
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.fmt(out),
+            Self::Host(host) => host.fmt(out),
+        }
+    }
+}

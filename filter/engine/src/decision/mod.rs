@@ -1,0 +1,153 @@
+//! The outcome of judging, and its two renderings: the refusal and the record.
+
+mod reason;
+mod record;
+mod refusal;
+
+use std::sync::Arc;
+
+pub use reason::Reason;
+
+use crate::action::{Action, Class};
+use crate::{Call, Facts, Identity, Mode, session, text};
+
+const MAX_TOOL_BYTES: usize = 256;
+const MAX_CAUSE_BYTES: usize = 300;
+
+/// What is to happen to one call, and why.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    /// The strictest verb of any stage. In observe mode, what would have happened.
+    pub verb: Verb,
+    /// The first stage that asked for that verb.
+    pub stage: Stage,
+    /// All that any stage found, each once.
+    pub reasons: Vec<Reason>,
+    /// What the call does.
+    pub classes: Vec<Class>,
+    /// The drift score, from 0 to 1.
+    pub score: f64,
+    /// The threshold that the score crossed: the operator's, or the bar.
+    pub threshold: Option<f64>,
+    /// The session's total, when this call added to it.
+    pub session: Option<session::Total>,
+    /// The `jti` of the descriptor that counts for the caller.
+    pub descriptor: Option<Arc<str>>,
+    identity: Option<Identity>,
+    tool: Option<String>,
+    time_ms: u64,
+    mode: Mode,
+    cause: Option<String>,
+    values: Option<record::Values>,
+}
+
+impl Decision {
+    /// Whether the call passes with nothing found against it.
+    pub fn is_plain_allow(&self) -> bool {
+        self.verb == Verb::Allow && self.reasons.is_empty()
+    }
+
+    pub(crate) fn new(tool: Option<&str>, facts: &Facts<'_>, mode: Mode) -> Self {
+        Self {
+            verb: Verb::Allow,
+            stage: Stage::None,
+            reasons: Vec::new(),
+            classes: Vec::new(),
+            score: 0.0,
+            threshold: None,
+            session: None,
+            descriptor: None,
+            identity: facts.identity.cloned(),
+            tool: tool.map(|tool| text::clip(tool, MAX_TOOL_BYTES).to_owned()),
+            time_ms: facts.now_ms,
+            mode,
+            cause: None,
+            values: None,
+        }
+    }
+
+    /// Takes in a stage's findings. They can only make the verb stricter.
+    pub(crate) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        for finding in findings {
+            if finding.verb > self.verb || self.stage == Stage::None {
+                self.verb = finding.verb;
+                self.stage = finding.stage;
+            }
+            if !self.reasons.contains(&finding.reason) {
+                self.reasons.push(finding.reason);
+            }
+        }
+    }
+
+    pub(crate) fn keep_cause(&mut self, cause: &str) {
+        self.cause = Some(text::printable(cause, MAX_CAUSE_BYTES));
+    }
+
+    pub(crate) fn keep_arguments(&mut self, call: &Call<'_>, actions: &[Action]) {
+        self.values = Some(record::Values::new(call, actions));
+    }
+}
+
+/// What happens to a call, from the mildest to the strictest.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Verb {
+    /// It passes.
+    Allow,
+    /// It needs a human's approval.
+    Ask,
+    /// It is refused.
+    Deny,
+    /// It is refused, and so is every further call of the same reply.
+    Kill,
+}
+
+impl Verb {
+    /// The word used in records and metric names.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+            Self::Kill => "kill",
+        }
+    }
+}
+
+/// Where a decision was made.
+#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub enum Stage {
+    /// No stage found anything.
+    None,
+    /// The input could not be read.
+    Wire,
+    /// The caller has no bound descriptor.
+    Descriptor,
+    /// The call was compared with the caller's descriptor.
+    Drift,
+}
+
+impl Stage {
+    /// The word used in records and metric names.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Wire => "wire",
+            Self::Descriptor => "descriptor",
+            Self::Drift => "drift",
+        }
+    }
+}
+
+/// One thing that a stage holds against a call.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Finding {
+    stage: Stage,
+    verb: Verb,
+    reason: Reason,
+}
+
+impl Finding {
+    pub(crate) fn new(stage: Stage, verb: Verb, reason: Reason) -> Self {
+        Self { stage, verb, reason }
+    }
+}

@@ -1,0 +1,50 @@
+//! What the agent and its user are told.
+
+use super::{Decision, Reason, Stage, Verb};
+use crate::session::Total;
+
+const MAX_NAME_CHARS: usize = 64;
+
+impl Decision {
+    /// Says which call was stopped, why, and what a human can do.
+    ///
+    /// The model reads this too, so it gives no argument, limit, score or threshold.
+    pub fn refusal(&self) -> String {
+        let subject = match &self.tool {
+            Some(tool) => format!("The call to `{}`", inert(tool)),
+            None => "This message".to_owned(),
+        };
+        let outcome = match self.verb {
+            Verb::Ask => "needs a human's approval and was not run",
+            Verb::Kill => "was refused and the turn was stopped",
+            Verb::Allow | Verb::Deny => "was refused",
+        };
+        let mut why: Vec<String> = self.reasons.iter().map(|&it| self.explain(it)).collect();
+        if self.session.is_some_and(Total::lifts) {
+            why.push("this session has drifted repeatedly".to_owned());
+        }
+        let remedy = match self.stage {
+            Stage::Wire => "If this happens again, an operator can find it in the proxy's log.",
+            Stage::Descriptor => "An operator can check this agent's identity and descriptor with `remit verify`.",
+            Stage::Drift | Stage::None => {
+                "If it is needed, a person can do it themselves or ask the operator to change \
+                 what this agent may do."
+            }
+        };
+        format!("[remit] {subject} {outcome}: {}. {remedy}", why.join("; "))
+    }
+
+    fn explain(&self, reason: Reason) -> String {
+        let (explanation, name) = (reason.explanation(), reason.name());
+        match &self.cause {
+            Some(cause) => format!("{explanation} ({name}: {cause})"),
+            None => format!("{explanation} ({name})"),
+        }
+    }
+}
+
+/// A tool's name without anything that could end a quotation, form a link or start a sentence.
+fn inert(name: &str) -> String {
+    let harmless = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    (name.chars().take(MAX_NAME_CHARS)).map(|c| if harmless(c) { c } else { '?' }).collect()
+}

@@ -1,0 +1,114 @@
+//! Runs the stages over one call.
+
+use serde::Deserialize;
+
+use crate::decision::{Decision, Finding, Reason, Stage, Verb};
+use crate::session::{self, Ledger};
+use crate::{Identity, action, descriptor, drift};
+
+/// Everything that a config says about judging, compiled once.
+#[derive(Debug, Default)]
+pub struct Policy {
+    /// Whether verdicts take effect.
+    pub mode: Mode,
+    /// The descriptor drift stage; `None` when it is off.
+    pub intent: Option<drift::Intent>,
+    /// Whether records carry argument values and resources.
+    pub record_arguments: bool,
+}
+
+impl Policy {
+    /// Judges one call. Every stage runs and the strictest verb wins.
+    pub fn judge(&self, call: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
+        let actions = action::classify(call);
+        let mut decision = Decision::new(Some(call.name), facts, self.mode);
+        decision.classes = actions.iter().filter_map(|action| action.class).collect();
+        if self.record_arguments {
+            decision.keep_arguments(call, &actions);
+        }
+        if let Some(intent) = &self.intent {
+            let outcome = intent.judge(call, &actions, facts, ledger);
+            decision.descriptor = outcome.descriptor;
+            decision.score = outcome.score;
+            decision.threshold = outcome.threshold;
+            decision.session = outcome.session;
+            decision.extend(outcome.findings);
+        }
+        decision
+    }
+
+    /// The decision for input that could carry a call but cannot be read.
+    pub fn unreadable(&self, tool: Option<&str>, cause: &str, facts: &Facts<'_>) -> Decision {
+        let mut decision = Decision::new(tool, facts, self.mode);
+        decision.descriptor =
+            self.descriptors().zip(facts.identity).and_then(|(store, identity)| store.bind(identity, facts.now_ms).jti);
+        decision.keep_cause(cause);
+        decision.extend([Finding::new(Stage::Wire, Verb::Deny, Reason::Unreadable)]);
+        decision
+    }
+
+    /// How many descriptors bind at this time, and how soon the first of them expires.
+    pub fn health(&self, now_ms: u64) -> Health {
+        self.descriptors().map(|store| store.health(now_ms)).unwrap_or_default()
+    }
+
+    /// The loaded descriptors, if that stage is on.
+    pub fn descriptors(&self) -> Option<&descriptor::Store> {
+        self.intent.as_ref().map(|intent| &intent.store)
+    }
+
+    /// Whether verdicts take effect.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+}
+
+/// A tool call, free of its dialect.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    /// The tool's name as the model wrote it.
+    pub name: &'a str,
+    /// Any JSON value; a free-form tool's input is a string.
+    pub arguments: remit_json::Value<'a>,
+}
+
+/// What the proxy knows about the exchange that carries a call.
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    /// `None` when the proxy could not resolve the caller.
+    pub identity: Option<&'a Identity>,
+    /// Milliseconds since the Unix epoch.
+    pub now_ms: u64,
+    /// Called only for a drift below the bar, since it may have to read the conversation.
+    pub session: &'a dyn Fn() -> session::Key,
+}
+
+/// Whether verdicts take effect or are only recorded.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Refused calls are stopped.
+    #[default]
+    Enforce,
+    /// Nothing is changed; records say what would have happened.
+    Observe,
+}
+
+impl Mode {
+    /// The word used in the config and in records.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Enforce => "enforce",
+            Self::Observe => "observe",
+        }
+    }
+}
+
+/// The state of the descriptors at one time.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+pub struct Health {
+    /// Identities that have a bound descriptor.
+    pub bound: u64,
+    /// Until the first bound descriptor expires; `None` when none is bound.
+    pub seconds_to_expiry: Option<u64>,
+}
