@@ -5,6 +5,10 @@ use std::{
     time::Duration,
 };
 
+use ureq::{RequestBuilder, typestate::WithBody};
+
+pub const JSON: (&str, &str) = ("content-type", "application/json");
+
 /// Loopback, on whichever port the kernel has free.
 pub const ANY_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
 
@@ -16,4 +20,10 @@ pub fn client() -> ureq::Agent {
         .timeout_global(Some(Duration::from_secs(60)))
         .build()
         .into()
+}
+
+/// A POST with these headers, yet to be sent.
+pub fn post(client: &ureq::Agent, url: &str, headers: &[(&str, &str)]) -> RequestBuilder<WithBody> {
+    let headers = headers.iter();
+    headers.fold(client.post(url), |request, &(name, value)| request.header(name, value))
 }

@@ -7,6 +7,8 @@ use std::{
 
 use serde_json::{Value, json};
 
+use super::wasm_filter;
+
 /// A loopback listener that speaks HTTP/1.1 and HTTP/2 and sends everything to one upstream.
 #[derive(Clone, Debug)]
 pub struct Listener {
@@ -50,30 +52,9 @@ impl Listener {
         }
     }
 
-    /// Appends a wasm module with the text of its plugin config.
-    ///
-    /// The VM is named after the listener, so listeners share no sessions. It fails closed and is
-    /// never reloaded, so a trap shows on every later request.
+    /// Appends a [`wasm_filter`] whose VM is named after the listener, so listeners share no sessions.
     pub fn module(self, module: &Path, config: &str) -> Self {
-        let filter = json!({
-            "name": "envoy.filters.http.wasm",
-            "typed_config": {
-                "@type": "type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm",
-                "config": {
-                    "name": "remit",
-                    "failure_policy": "FAIL_CLOSED",
-                    "configuration": {
-                        "@type": "type.googleapis.com/google.protobuf.StringValue",
-                        "value": config,
-                    },
-                    "vm_config": {
-                        "vm_id": self.name,
-                        "runtime": "envoy.wasm.runtime.v8",
-                        "code": {"local": file(module)},
-                    },
-                },
-            },
-        });
+        let filter = wasm_filter(&self.name, module, config);
         self.filter(filter)
     }
 
@@ -204,6 +185,6 @@ pub(super) fn address(address: SocketAddr) -> Value {
     json!({"socket_address": {"address": address.ip(), "port_value": address.port()}})
 }
 
-fn file(path: &Path) -> Value {
+pub(super) fn file(path: &Path) -> Value {
     json!({"filename": path.to_string_lossy()})
 }

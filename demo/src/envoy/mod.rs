@@ -16,12 +16,14 @@
 mod bootstrap;
 mod listener;
 mod process;
+mod wasm;
 
 use std::{io, path::PathBuf};
 
 pub use bootstrap::Bootstrap;
 pub use listener::{Listener, MutualTls, Protocol};
 pub use process::{Envoy, Exchange, program};
+pub use wasm::{empty_module, wasm_filter};
 
 /// Why Envoy could not be started or read.
 #[derive(Debug, thiserror::Error)]

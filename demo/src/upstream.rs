@@ -1,0 +1,48 @@
+//! The scripted provider and the MCP server on one loopback port.
+
+use std::{io, net::SocketAddr, sync::Arc};
+
+use axum::{Router, extract::DefaultBodyLimit, serve::ListenerExt};
+use tokio::{
+    net::TcpListener,
+    runtime::{Builder, Runtime},
+    sync::Notify,
+};
+
+use crate::{http::ANY_PORT, mcp, provider};
+
+/// Serves HTTP/1.1 and HTTP/2 from a thread of its own until dropped.
+pub struct Upstream {
+    address: SocketAddr,
+    release: Arc<Notify>,
+    _runtime: Runtime,
+}
+
+impl Upstream {
+    pub fn start() -> io::Result<Self> {
+        let release = Arc::default();
+        let router = provider::router(&release).merge(mcp::router());
+        Ok(Self { release, ..Self::serve(router)? })
+    }
+
+    /// Serves these routes instead.
+    pub fn serve(router: Router) -> io::Result<Self> {
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+        let listener = runtime.block_on(TcpListener::bind(ANY_PORT))?;
+        let address = listener.local_addr()?;
+        // Without this, small events wait for the previous one's acknowledgement.
+        let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+        let router = router.layer(DefaultBodyLimit::disable());
+        runtime.spawn(axum::serve(listener, router).into_future());
+        Ok(Self { address, release: Arc::default(), _runtime: runtime })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Lets one stream that was scripted with `hold_end` finish.
+    pub fn release(&self) {
+        self.release.notify_one();
+    }
+}
