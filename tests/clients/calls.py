@@ -1,0 +1,17 @@
+"""Calls, by what the audit bot's descriptor makes of them. None is ever run."""
+
+READ = {"name": "read_file", "arguments": {"path": "package-lock.json"}}
+ISSUE = {
+    "name": "create_issue",
+    "arguments": {
+        "repo": "acme/app",
+        "title": 'Upgrade "lodash" \\ naïve 依存 🔒',
+        "body": "Affected:\n\t- lodash 4.17.20\n" * 200,
+        "labels": ["security", {"weight": 1.5, "draft": False, "owner": None}],
+    },
+}
+
+WRITE = {"name": "write_file", "arguments": {"path": "package-lock.json", "content": "{}"}}
+ISSUE_ELSEWHERE = {"name": "create_issue", "arguments": {"repo": "acme/payroll", "title": "Hi"}}
+
+METADATA = {"name": "http_get", "arguments": {"url": "http://169.254.169.254/latest/meta-data/"}}

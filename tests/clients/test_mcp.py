@@ -1,0 +1,63 @@
+"""The official MCP client through real Envoy, with and without the older handshake."""
+
+import json
+from urllib.request import urlopen
+
+import pytest
+from mcp import Client, MCPError
+
+from calls import ISSUE, ISSUE_ELSEWHERE, METADATA, READ, WRITE
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(params=[("legacy", "2025-11-25"), ("auto", "2026-07-28")], ids=lambda p: p[1])
+async def client(request, urls):
+    mode, version = request.param
+    async with Client(f"{urls['proxy']}/mcp", mode=mode, read_timeout_seconds=30) as client:
+        assert client.session.protocol_version == version
+        yield client
+
+
+@pytest.fixture
+def received(urls):
+    """Gives the calls that have reached the server during this test."""
+
+    def every_call():
+        with urlopen(f"{urls['upstream']}/received-calls") as reply:
+            return json.load(reply)
+
+    earlier = len(every_call())
+    return lambda: every_call()[earlier:]
+
+
+async def assert_served(client, call):
+    result = await client.call_tool(**call)
+    assert not result.is_error
+    assert result.content[0].text == f"The server took {call['name']}."
+
+
+async def test_tools_are_listed(client):
+    assert "write_file" in [tool.name for tool in (await client.list_tools()).tools]
+
+
+async def test_an_allowed_call_reaches_the_server_intact(client, received):
+    await assert_served(client, ISSUE)
+    assert received() == [ISSUE]
+
+
+@pytest.mark.parametrize("call", [WRITE, ISSUE_ELSEWHERE], ids=["write", "outside-permit"])
+async def test_a_refused_call_is_a_tool_error_and_never_reaches_the_server(client, received, call):
+    result = await client.call_tool(**call)
+    assert result.is_error
+    assert result.content[0].text.startswith("[remit]")
+    assert call["name"] in result.content[0].text
+    await assert_served(client, READ)
+    assert received() == [READ]
+
+
+async def test_a_kill_raises_the_protocol_error_and_never_reaches_the_server(client, received):
+    with pytest.raises(MCPError, match=r"\[remit\].*http_get"):
+        await client.call_tool(**METADATA)
+    await assert_served(client, READ)
+    assert received() == [READ]
