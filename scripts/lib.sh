@@ -10,21 +10,27 @@ fail() {
     exit 1
 }
 
-# once DIR COMMAND...: has COMMAND fill DIR, unless an earlier run finished doing so.
-# Other shells wait their turn, and what an interrupted run left behind is discarded.
-once() {
-    local dir=$1
-    shift
-    [[ -e $dir/.complete ]] && return
+# locked COMMAND...: runs COMMAND while no other shell is setting up tools for this checkout.
+locked() {
     mkdir -p "$tools"
     (
         # macOS has no flock command. The lock lasts until this subshell closes the file.
         python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
-        [[ -e $dir/.complete ]] && exit
-        rm -rf "$dir"
         "$@" >&2
-        touch "$dir/.complete"
-    ) 9>"$dir.lock"
+    ) 9>"$tools/lock"
+}
+
+# once DIR COMMAND...: has COMMAND fill DIR, unless an earlier run finished doing so.
+once() {
+    [[ -e $1/.complete ]] || locked fill "$@"
+}
+
+# Another shell may have done the work during the wait, or been interrupted halfway through it.
+fill() {
+    [[ -e $1/.complete ]] && return
+    rm -rf "$1"
+    "${@:2}"
+    touch "$1/.complete"
 }
 
 # use_python REQUIREMENTS: sets $venv to an environment with that file's packages.
