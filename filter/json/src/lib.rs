@@ -11,4 +11,5 @@ mod value;
 
 pub use key::same_key;
 pub use parse::{Document, Error, MAX_VALUES};
+pub use text::unescape;
 pub use value::{Ambiguous, Kind, Value};

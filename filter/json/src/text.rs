@@ -25,7 +25,7 @@ pub(crate) fn end(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
 #[inline]
 fn next_special(bytes: &[u8], mut at: usize) -> usize {
     while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<16>) {
-        let block = u8x16::new(*block);
+        let block = u8x16::from_array(*block);
         let special = block.simd_eq(u8x16::splat(b'"'))
             | block.simd_eq(u8x16::splat(b'\\'))
             | block.min(u8x16::splat(0x1f)).simd_eq(block);
@@ -40,8 +40,9 @@ fn next_special(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Decodes the checked text between a string's quotes. Half a surrogate pair becomes U+FFFD.
-pub(crate) fn decode(mut rest: &str) -> Cow<'_, str> {
+/// Decodes what [`crate::Value::as_escaped`] returns, or several such pieces joined.
+/// Half a surrogate pair becomes U+FFFD.
+pub fn unescape(mut rest: &str) -> Cow<'_, str> {
     if memchr::memchr(b'\\', rest.as_bytes()).is_none() {
         return Cow::Borrowed(rest);
     }

@@ -59,7 +59,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn as_str(self) -> Option<Cow<'a, str>> {
-        self.as_escaped().map(text::decode)
+        self.as_escaped().map(text::unescape)
     }
 
     pub fn as_f64(self) -> Option<f64> {

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::{Dialect, Fault};
+
 const MIB: usize = 1 << 20;
 
 #[derive(Clone, Debug, Default)]
@@ -14,9 +16,9 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
-    /// One request body, and one reply that is not streamed.
+    /// One request body, one whole reply, or one event of a stream.
     pub request_bytes: usize,
-    /// The calls of one reply, and any one event of a stream.
+    /// The arguments of one reply's calls.
     pub held_call_bytes: usize,
     /// Everything that one worker holds.
     pub held_bytes: usize,
@@ -40,20 +42,16 @@ pub struct Route {
     pub dialect: Dialect,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Dialect {
-    Anthropic,
-    OpenaiChat,
-    Mcp,
+impl Limits {
+    pub(crate) fn check_body(&self, size: usize) -> Result<(), Fault> {
+        check(size, "request_bytes", self.request_bytes)
+    }
+
+    pub(crate) fn check_calls(&self, size: usize) -> Result<(), Fault> {
+        check(size, "held_call_bytes", self.held_call_bytes)
+    }
 }
 
-impl Dialect {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Anthropic => "anthropic",
-            Self::OpenaiChat => "openai-chat",
-            Self::Mcp => "mcp",
-        }
-    }
+fn check(size: usize, name: &'static str, bytes: usize) -> Result<(), Fault> {
+    if size > bytes { Err(Fault::TooLarge { name, bytes }) } else { Ok(()) }
 }

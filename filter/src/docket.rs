@@ -1,0 +1,98 @@
+//! Puts one exchange's calls to the engine, and keeps the records.
+
+use std::{cell::OnceCell, rc::Rc};
+
+use proxy_wasm::{hostcalls, types::LogLevel};
+use remit_engine::{Call, Decision, Facts, Mode, Verb, session};
+use remit_wire::{Dialect, Fault, Head, Judge, Request, ToolCall, Verdict};
+
+use crate::{log, metrics, now_ms, root::Plugin, shared};
+
+/// Past this, an exchange's records go to the proxy's log alone.
+const MAX_RECORD_BYTES: usize = 1 << 20;
+
+pub struct Docket {
+    plugin: Rc<Plugin>,
+    dialect: Dialect,
+    end_user: Option<Vec<u8>>,
+    session: OnceCell<session::Key>,
+    /// A JSON array without its closing bracket.
+    records: Vec<u8>,
+    unpublished: bool,
+}
+
+impl Docket {
+    pub fn new(plugin: &Rc<Plugin>, dialect: Dialect, head: Head) -> Self {
+        let end_user = plugin.end_user_header.as_deref().and_then(|name| head.all(name).next()).map(<[u8]>::to_vec);
+        let (session, records) = Default::default();
+        Self { plugin: Rc::clone(plugin), dialect, end_user, session, records, unpublished: false }
+    }
+
+    /// Writes the records so far to filter state `wasm.remit`.
+    pub fn publish(&mut self) {
+        if std::mem::take(&mut self.unpublished) {
+            self.records.push(b']');
+            if hostcalls::set_property(vec!["remit"], Some(&self.records)).is_err() {
+                log(LogLevel::Error, "remit could not write its records to filter state");
+            }
+            self.records.pop();
+        }
+    }
+
+    fn decide(
+        &mut self,
+        id: Option<&str>,
+        request: Option<&Request>,
+        by: impl FnOnce(&Plugin, &Facts) -> Decision,
+    ) -> Decision {
+        let identity = self.plugin.callers.current();
+        let session = || {
+            *self.session.get_or_init(|| {
+                let turn = request.and_then(Request::first_user_turn);
+                session::Key::new(identity.as_deref(), self.end_user.as_deref(), turn.as_deref())
+            })
+        };
+        let decision = by(&self.plugin, &Facts { identity: identity.as_deref(), now_ms: now_ms(), session: &session });
+        self.record(&decision, id);
+        decision
+    }
+
+    fn record(&mut self, decision: &Decision, id: Option<&str>) {
+        metrics::count(decision);
+        let start = self.records.len();
+        self.records.reserve(512);
+        self.records.push(if start == 0 { b'[' } else { b',' });
+        decision.write_record(&mut self.records, self.dialect.name(), id);
+        let overflows = start > MAX_RECORD_BYTES;
+        if overflows || !decision.is_plain_allow() {
+            let record = String::from_utf8_lossy(self.records.get(start + 1..).unwrap_or_default());
+            // Istio shows nothing below a warning by default.
+            log(LogLevel::Warn, &format!("remit decision {record}"));
+        }
+        if overflows {
+            self.records.truncate(start);
+        }
+        self.unpublished |= !overflows;
+    }
+}
+
+impl Judge for Docket {
+    fn judge(&mut self, call: &ToolCall, request: &Request) -> Verdict {
+        let decision = self.decide(call.id, Some(request), |plugin, facts| {
+            plugin.policy.judge(&Call { name: call.name, arguments: call.arguments }, facts, &mut shared::Sessions)
+        });
+        match (self.plugin.policy.mode(), decision.verb) {
+            (Mode::Observe, _) | (_, Verb::Allow) => Verdict::Allow,
+            (_, Verb::Ask | Verb::Deny) => Verdict::Deny(decision.refusal()),
+            (_, Verb::Kill) => Verdict::Kill(decision.refusal()),
+        }
+    }
+
+    fn unreadable(&mut self, id: Option<&str>, name: Option<&str>, fault: &Fault) -> String {
+        self.decide(id, None, |plugin, facts| plugin.policy.unreadable(name, &fault.to_string(), facts)).refusal()
+    }
+
+    fn now_ms(&mut self) -> u64 {
+        now_ms()
+    }
+}

@@ -1,0 +1,98 @@
+//! Anthropic Messages. A call is a `tool_use` content block.
+
+mod stream;
+
+use std::borrow::Cow;
+
+use remit_json::Value;
+use serde_json::json;
+
+use crate::{
+    Fault,
+    dialect::{Provider, Stream},
+    fault::Stop,
+    json::{Fields, array, patch},
+    judging::{Arguments, Call, Judging, Outcome},
+    request::first_user_text,
+};
+
+pub(crate) struct Anthropic;
+
+impl Provider for Anthropic {
+    fn whole(&self, reply: Value, judging: &mut Judging) -> Result<Option<String>, Stop> {
+        Ok(judge_message(reply, judging)?.rewritten)
+    }
+
+    fn stream(&self) -> Box<dyn Stream> {
+        Box::<stream::Blocks>::default()
+    }
+
+    fn text_reply(&self, text: &str) -> String {
+        json!({
+            "id": "msg_remit", "type": "message", "role": "assistant", "model": "remit",
+            "content": [{"type": "text", "text": text}],
+            "stop_reason": "end_turn", "stop_sequence": null, "usage": {"input_tokens": 0, "output_tokens": 0},
+        })
+        .to_string()
+    }
+
+    fn error(&self, status: u16, message: &str) -> String {
+        let kind = match status {
+            403 => "permission_error",
+            413 => "request_too_large",
+            500.. => "api_error",
+            _ => "invalid_request_error",
+        };
+        json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
+    }
+
+    fn first_user_turn(&self, request: Value) -> Option<String> {
+        first_user_text(request.field("messages").ok()??, "content")
+    }
+}
+
+struct Judged {
+    rewritten: Option<String>,
+    /// Whether the client still gets a call.
+    has_call: bool,
+}
+
+/// Judges a whole message, which may also be the one in a `message_start` event.
+fn judge_message(message: Value, judging: &mut Judging) -> Result<Judged, Stop> {
+    let mut blocks = Vec::new();
+    let mut calls = Vec::new();
+    let mut content = message.list("content")?.peekable();
+    while let Some(block) = content.next() {
+        let is_call = is_call(block)?;
+        if is_call {
+            let truncated = content.peek().is_none() && is_truncated(message)?;
+            let arguments = Arguments::object(block.field("input")?).unless_truncated(truncated);
+            calls.push(Call { id: block.text("id")?, name: block.text("name")?, arguments });
+        }
+        blocks.push((block, is_call));
+    }
+    let rulings = judging.rule(&calls)?;
+    let has_call = rulings.iter().any(Outcome::is_call);
+    if rulings.cleared().is_some() {
+        return Ok(Judged { rewritten: None, has_call });
+    }
+    let mut outcomes = rulings.iter();
+    let content = array(blocks.into_iter().map(|(block, is_call)| match is_call.then(|| outcomes.next()).flatten() {
+        None | Some(Outcome::Allowed) => Cow::Borrowed(block.raw()),
+        Some(Outcome::Text(text)) => json!({"type": "text", "text": text}).to_string().into(),
+    }));
+    let mut changes = vec![("content", Some(content.as_str()))];
+    if !has_call && message.is("stop_reason", "tool_use")? {
+        changes.push(("stop_reason", Some(r#""end_turn""#)));
+    }
+    Ok(Judged { rewritten: Some(patch(message, &changes)), has_call })
+}
+
+/// Whether the client runs this block. `server_tool_use` and `mcp_tool_use` have already run.
+fn is_call(block: Value) -> Result<bool, Fault> {
+    block.is("type", "tool_use")
+}
+
+fn is_truncated(message: Value) -> Result<bool, Fault> {
+    Ok(matches!(message.text("stop_reason")?.as_deref(), Some("max_tokens" | "model_context_window_exceeded")))
+}

@@ -1,0 +1,32 @@
+//! What the wire hands to policy, and what it gets back.
+
+use remit_json::Value;
+
+use crate::{Fault, Request};
+
+/// A call as every client will read it.
+#[derive(Clone, Copy, Debug)]
+pub struct ToolCall<'a> {
+    pub id: Option<&'a str>,
+    pub name: &'a str,
+    /// An object, or a string for a tool that takes free text.
+    pub arguments: Value<'a>,
+}
+
+/// A refusing verdict holds the text for the agent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Allow,
+    Deny(String),
+    Kill(String),
+}
+
+pub trait Judge {
+    fn judge(&mut self, call: &ToolCall, request: &Request) -> Verdict;
+
+    /// Records something that could not be read, and returns the text for the agent.
+    fn unreadable(&mut self, id: Option<&str>, name: Option<&str>, fault: &Fault) -> String;
+
+    /// Wall time in milliseconds.
+    fn now_ms(&mut self) -> u64;
+}

@@ -1,0 +1,136 @@
+//! The one path from a dialect's calls to what becomes of them.
+
+use std::borrow::Cow;
+
+use remit_json::{Document, Kind, Value};
+
+use crate::{Fault, Judge, Limits, Request, ToolCall, Verdict, arguments::check_keys, fault::Stop};
+
+pub(crate) struct Judging<'a> {
+    pub judge: &'a mut dyn Judge,
+    pub request: &'a Request,
+    pub limits: &'a Limits,
+    /// A kill ends a stream, but only turns the calls of a whole reply into text.
+    pub streamed: bool,
+}
+
+/// A call as a dialect found it.
+pub(crate) struct Call<'a> {
+    pub id: Option<Cow<'a, str>>,
+    pub name: Option<Cow<'a, str>>,
+    pub arguments: Arguments<'a>,
+}
+
+pub(crate) enum Arguments<'a> {
+    /// An object in the reply itself.
+    Object(Value<'a>),
+    /// JSON text that should hold an object. Empty text stands for no arguments.
+    Text(Cow<'a, str>),
+    /// A JSON string, quotes included, for a tool that takes free text.
+    Freeform(Cow<'a, str>),
+    Unreadable(Fault),
+}
+
+/// One outcome for each call, in order.
+pub(crate) struct Rulings(Vec<Outcome>);
+
+pub(crate) enum Outcome {
+    Allowed,
+    /// The call becomes this assistant text.
+    Text(String),
+}
+
+/// Proof that every held call was allowed. Held bytes leave unchanged only in exchange for it.
+pub(crate) struct Cleared(());
+
+impl Judging<'_> {
+    pub fn rule(&mut self, calls: &[Call]) -> Result<Rulings, Stop> {
+        let size = calls.iter().map(|call| call.arguments.size()).sum();
+        let verdicts: Vec<_> = calls.iter().map(|call| self.verdict(call, size)).collect();
+        let kill = verdicts.iter().find_map(|verdict| match verdict {
+            Verdict::Kill(text) => Some(text.clone()),
+            _ => None,
+        });
+        if let Some(text) = kill.clone().filter(|_| self.streamed) {
+            return Err(Stop::Refused(text));
+        }
+        let outcomes = verdicts.into_iter().map(|verdict| match verdict {
+            Verdict::Allow if kill.is_none() => Outcome::Allowed,
+            Verdict::Allow => Outcome::Text(WITHHELD.to_owned()),
+            Verdict::Deny(text) | Verdict::Kill(text) => Outcome::Text(text),
+        });
+        Ok(Rulings(outcomes.collect()))
+    }
+
+    /// `size` is that of the arguments of all the calls judged together.
+    pub fn verdict(&mut self, call: &Call, size: usize) -> Verdict {
+        self.limits.check_calls(size).and_then(|()| self.read_and_judge(call)).unwrap_or_else(|fault| {
+            Verdict::Deny(self.judge.unreadable(call.id.as_deref(), call.name.as_deref(), &fault))
+        })
+    }
+
+    fn read_and_judge(&mut self, call: &Call) -> Result<Verdict, Fault> {
+        let document;
+        let arguments = match &call.arguments {
+            Arguments::Unreadable(fault) => return Err(fault.clone()),
+            Arguments::Object(value) => *value,
+            Arguments::Text(text) | Arguments::Freeform(text) => {
+                let text = if matches!(text.trim_ascii(), "" | "null") { "{}" } else { text };
+                document = Document::parse(text.as_bytes(), self.limits.json_depth)?;
+                document.root()
+            }
+        };
+        if arguments.kind() != Kind::Object && !matches!(call.arguments, Arguments::Freeform(_)) {
+            return Err(Fault::Shape { field: "arguments", expected: "an object" });
+        }
+        check_keys(arguments)?;
+        let name = call.name.as_deref().ok_or(Fault::Nameless)?;
+        Ok(self.judge.judge(&ToolCall { id: call.id.as_deref(), name, arguments }, self.request))
+    }
+}
+
+pub(crate) const WITHHELD: &str = "[remit] This call was not run, because another call sent with it was stopped.";
+
+impl<'a> Arguments<'a> {
+    /// The arguments in a field that may be absent.
+    pub fn object(value: Option<Value<'a>>) -> Self {
+        value.map_or(Self::Text(Cow::Borrowed("")), Self::Object)
+    }
+
+    /// A call with nothing in it, at the point where the model ran out of tokens, never got its arguments.
+    pub fn unless_truncated(self, truncated: bool) -> Self {
+        let empty = match &self {
+            Self::Object(value) => crate::json::is_blank(*value),
+            Self::Text(text) => text.trim_ascii().is_empty(),
+            // Free text has no closing bracket to show that it is whole.
+            Self::Freeform(_) => true,
+            Self::Unreadable(_) => false,
+        };
+        if truncated && empty { Self::Unreadable(Fault::Unfinished) } else { self }
+    }
+
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Object(value) => value.raw().len(),
+            Self::Text(text) | Self::Freeform(text) => text.len(),
+            Self::Unreadable(_) => 0,
+        }
+    }
+}
+
+impl Rulings {
+    pub fn cleared(&self) -> Option<Cleared> {
+        self.0.iter().all(|outcome| matches!(outcome, Outcome::Allowed)).then_some(Cleared(()))
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Outcome> {
+        self.0.iter()
+    }
+}
+
+impl Outcome {
+    /// Whether the client still gets a call in this place.
+    pub fn is_call(&self) -> bool {
+        !matches!(self, Self::Text(_))
+    }
+}
