@@ -2,6 +2,7 @@
 
 mod identity;
 mod intent;
+mod traffic;
 
 use std::collections::BTreeMap;
 
@@ -42,7 +43,7 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
     Ok(Config {
         policy: Policy { mode: file.mode, intent, record_arguments: file.records.arguments },
         identity,
-        wire: remit_wire::Settings { limits: file.limits, routes: file.routes },
+        wire: traffic::compile(file.limits, file.routes)?,
         end_user_header: file.sessions.header()?,
         warnings,
     })

@@ -90,3 +90,38 @@ struct State {
     /// The tokens before this one have matched some earlier part of the text.
     entered: bool,
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::{ProptestConfig, prop_assert_eq, proptest};
+    use proptest::test_runner::RngSeed;
+
+    use super::Glob;
+
+    /// The syntax's definition, by backtracking.
+    fn reference(pattern: &[u8], text: &[u8], segment_start: bool) -> bool {
+        let mut cuts = (0..=text.len()).map(|at| text.split_at(at));
+        match pattern {
+            [] => text.is_empty(),
+            [b'*', b'*', b'/', rest @ ..] if segment_start => {
+                cuts.any(|(head, tail)| head.last().is_none_or(|&last| last == b'/') && reference(rest, tail, true))
+            }
+            [b'*', b'*', rest @ ..] => cuts.any(|(_, tail)| reference(rest, tail, false)),
+            [b'*', rest @ ..] => cuts.any(|(head, tail)| !head.contains(&b'/') && reference(rest, tail, false)),
+            [wanted, rest @ ..] => text.split_first().is_some_and(|(first, tail)| {
+                (first == wanted || *wanted == b'?' && *first != b'/') && reference(rest, tail, *wanted == b'/')
+            }),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn agrees_with_backtracking(pattern in r"(a|b|/|\?|\*|\*\*/){0,5}", text in "[ab/]{0,6}") {
+            prop_assert_eq!(Glob::new(&pattern).matches(&text), reference(pattern.as_bytes(), text.as_bytes(), true));
+        }
+    }
+}

@@ -111,6 +111,8 @@ fn role_of(key: &str) -> Role {
         let words = text::words(key);
         let mut words = words.rsplit(' ');
         match words.next() {
+            // A notebook cell's text, where `source` alone is a file to copy.
+            Some("source") if words.clone().eq(["new"]) => Some(Role::Content),
             Some("name" | "names" | "list") => {
                 (words.next().map(tables::role)).filter(|role| *role != Role::Command && *role != Role::Content)
             }

@@ -96,7 +96,7 @@ pub(super) fn role(word: &str) -> Role {
         "content" | "contents" | "text" | "body" | "data" | "json" | "payload" | "string" | "str"
         | "patch" | "diff" | "code" | "message" | "title" | "subject" | "description" | "comment"
         | "summary" | "prompt" | "query" | "pattern" | "regex" | "note" | "notes"
-        | "reason" => Role::Content,
+        | "reason" | "referer" => Role::Content,
 
         _ => Role::Other,
     }

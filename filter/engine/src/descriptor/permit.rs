@@ -97,13 +97,13 @@ impl Bound {
             && (limit.min).is_none_or(|min| number().is_some_and(|number| number >= min))
             && (limit.max).is_none_or(|max| number().is_some_and(|number| number <= max))
             && (self.glob.as_ref().zip(limit.glob.as_ref())).is_none_or(|(glob, pattern)| {
-                (value.as_str()).is_some_and(|text| glob.matches(&text) && !escapes(pattern, &text))
+                (value.as_str()).is_some_and(|text| glob.matches(&text) && !escapes(glob, pattern, &text))
             })
     }
 }
 
 /// Whether a text that matches the pattern could still name something outside it.
-fn escapes(pattern: &str, text: &str) -> bool {
+fn escapes(glob: &Glob, pattern: &str, text: &str) -> bool {
     let decoded = percent_decode_str(text).decode_utf8_lossy();
     let climbs = (decoded.split(['/', '\\', '?', '#', ';'])).any(|segment| segment.trim() == "..");
     // `https://*.example.com/**` must not admit `https://evil.test#.example.com/`.
@@ -112,8 +112,10 @@ fn escapes(pattern: &str, text: &str) -> bool {
     // `*@example.com` must not admit `a@evil.test,b@example.com`.
     let addresses = pattern.matches('@').count();
     let adds_address = addresses > 0 && text.matches('@').count() > addresses;
+    // `*.md` must not admit `\other\folder.md`.
+    let changes_folder = text.contains('\\') && !pattern.contains('\\') && !glob.matches(&text.replace('\\', "/"));
     // URL parsers drop tabs and line breaks, and C strings end at a NUL.
-    climbs || moves_host || adds_address || decoded.contains(char::is_control)
+    climbs || changes_folder || moves_host || adds_address || decoded.contains(char::is_control)
 }
 
 /// JSON equality, in which `1` is `1.0`. Recurses only as deep as the signed value.

@@ -188,7 +188,8 @@ impl fmt::Display for Status {
                 "a different descriptor for its agent has the same nbf, so neither binds and \
                  calls are denied; remove one or issue a later one",
             ),
-            Self::Unusable(fault) | Self::Rejected(fault) => fault.fmt(out),
+            Self::Unusable(fault) => write!(out, "{fault}; while it is its agent's latest, calls are denied"),
+            Self::Rejected(fault) => fault.fmt(out),
         }
     }
 }

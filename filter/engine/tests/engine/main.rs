@@ -1,0 +1,10 @@
+//! The engine through its public interface.
+#![cfg(test)]
+
+mod actions;
+mod binding;
+mod drift;
+mod permits;
+mod records;
+mod sessions;
+mod support;
