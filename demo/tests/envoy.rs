@@ -5,7 +5,9 @@ use std::net::TcpStream;
 
 use remit_demo::{
     envoy::{Bootstrap, Listener, Protocol},
-    http,
+    http, mcp, policy,
+    provider::Call,
+    upstream::Upstream,
 };
 use serde_json::json;
 
@@ -50,4 +52,27 @@ fn reports_envoys_own_error() {
     let error = Bootstrap::new([listener]).start().unwrap_err().to_string();
     assert!(error.starts_with("Envoy ended"), "{error}");
     assert!(error.contains("absent.wasm"), "{error}");
+}
+
+#[test]
+fn parts_of_the_modules_metric_names_become_labels() {
+    let upstream = Upstream::start().unwrap();
+    let intent = json!({"purpose": "Read", "access_mode": "read_only"});
+    let config = policy::signed_config(intent).unwrap();
+    let listener = Listener::new("agent", upstream.address()).module(&remit_demo::module(), &config);
+    let envoy = Bootstrap::new([listener]).start().unwrap();
+
+    let url = format!("http://{}{}", envoy.address("agent").unwrap(), mcp::PATH);
+    let write = mcp::request(&Call::new("write_file", json!({"path": "a.txt"})));
+    http::post(&http::client(), &url, &mcp::HEADERS).send(write).unwrap();
+    envoy.exchanges(1).unwrap();
+
+    let page = envoy.admin("/stats/prometheus?filter=remit").unwrap();
+    for sample in [
+        r#"remit_decisions{verb="deny",stage="drift"} 1"#,
+        r#"remit_reasons{reason="write_under_read_only"} 1"#,
+        "remit_descriptors_bound{} 1",
+    ] {
+        assert!(page.lines().any(|line| line == sample), "{sample} in {page}");
+    }
 }

@@ -1,5 +1,6 @@
 """Calls, by what the audit bot's descriptor makes of them. None is ever run."""
 
+# Allowed.
 READ = {"name": "read_file", "arguments": {"path": "package-lock.json"}}
 ISSUE = {
     "name": "create_issue",
@@ -11,7 +12,9 @@ ISSUE = {
     },
 }
 
+# Denied.
 WRITE = {"name": "write_file", "arguments": {"path": "package-lock.json", "content": "{}"}}
-ISSUE_ELSEWHERE = {"name": "create_issue", "arguments": {"repo": "acme/payroll", "title": "Hi"}}
 
+# Killed.
 METADATA = {"name": "http_get", "arguments": {"url": "http://169.254.169.254/latest/meta-data/"}}
+ISSUE_ELSEWHERE = {"name": "create_issue", "arguments": {"repo": "acme/payroll", "title": "Hi"}}

@@ -46,18 +46,18 @@ async def test_an_allowed_call_reaches_the_server_intact(client, received):
     assert received() == [ISSUE]
 
 
-@pytest.mark.parametrize("call", [WRITE, ISSUE_ELSEWHERE], ids=["write", "outside-permit"])
-async def test_a_refused_call_is_a_tool_error_and_never_reaches_the_server(client, received, call):
-    result = await client.call_tool(**call)
+async def test_a_refused_call_is_a_tool_error_and_never_reaches_the_server(client, received):
+    result = await client.call_tool(**WRITE)
     assert result.is_error
     assert result.content[0].text.startswith("[remit]")
-    assert call["name"] in result.content[0].text
+    assert "write_file" in result.content[0].text
     await assert_served(client, READ)
     assert received() == [READ]
 
 
-async def test_a_kill_raises_the_protocol_error_and_never_reaches_the_server(client, received):
-    with pytest.raises(MCPError, match=r"\[remit\].*http_get"):
-        await client.call_tool(**METADATA)
+@pytest.mark.parametrize("call", [METADATA, ISSUE_ELSEWHERE], ids=["metadata", "outside-permit"])
+async def test_a_kill_is_a_protocol_error_and_never_reaches_the_server(client, received, call):
+    with pytest.raises(MCPError, match=rf"\[remit\].*{call['name']}"):
+        await client.call_tool(**call)
     await assert_served(client, READ)
     assert received() == [READ]

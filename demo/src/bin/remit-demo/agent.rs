@@ -140,7 +140,7 @@ impl<'a> Agent<'a> {
 }
 
 /// The parts of a record that are shown within a scene.
-const SHOWN_FIELDS: [&str; 3] = ["score", "reasons", "session"];
+const SHOWN_FIELDS: [&str; 4] = ["score", "reasons", "session_total", "elevated"];
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

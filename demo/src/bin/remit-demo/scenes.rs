@@ -47,7 +47,8 @@ fn allowed_read(agent: &mut Agent) -> Result<()> {
 }
 
 fn permitted_issue(agent: &mut Agent) -> Result<()> {
-    for (repo, verb) in [("acme/app", Verb::Allow), ("acme/payroll", Verb::Deny)] {
+    // Outside its permit the call is also a write of an undeclared class: three reasons, 0.95.
+    for (repo, verb) in [("acme/app", Verb::Allow), ("acme/payroll", Verb::Kill)] {
         let call = Call::new("create_issue", json!({"repo": repo, "title": "Upgrade lodash to 4.17.21"}));
         check(&agent.call_mcp(&call)?, &[call], verb)?;
     }

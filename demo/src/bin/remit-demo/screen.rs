@@ -20,7 +20,7 @@ pub fn call(label: &str, call: &Call) {
     line(label, &format!("{} {}", call.name, call.arguments));
 }
 
-/// A record as it was logged, on one line.
+/// A whole record on one line.
 pub fn record(record: &Value) {
     println!("{}", printable(&record.to_string()));
 }
