@@ -4,10 +4,27 @@ mod http;
 mod memory;
 mod runtime;
 
-use wasmtime::{Caller, Linker};
+use wasmtime::{Caller, FuncType, Linker, ValType};
 
 use crate::Fault;
 use crate::vm::Host;
+
+/// Functions that Envoy provides and an SDK may link in, but the harness does not model: calling one is a fault.
+/// Each has this many `i32` parameters.
+const UNMODELLED: [(&str, usize); 12] = [
+    ("proxy_call_foreign_function", 6),
+    ("proxy_dequeue_shared_queue", 3),
+    ("proxy_done", 0),
+    ("proxy_enqueue_shared_queue", 3),
+    ("proxy_get_status", 3),
+    ("proxy_grpc_call", 12),
+    ("proxy_grpc_cancel", 1),
+    ("proxy_grpc_close", 1),
+    ("proxy_grpc_send", 4),
+    ("proxy_grpc_stream", 9),
+    ("proxy_register_shared_queue", 3),
+    ("proxy_resolve_shared_queue", 5),
+];
 
 /// A host call in progress.
 struct Call<'a>(Caller<'a, Host>);
@@ -79,6 +96,10 @@ pub(crate) fn define(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     link! { linker, "wasi_snapshot_preview1",
         clock_time_get(clock, precision: u64, out);
         random_get(out, size);
+    }
+    for (name, count) in UNMODELLED {
+        let signature = FuncType::new(linker.engine(), vec![ValType::I32; count], [ValType::I32]);
+        linker.func_new("env", name, signature, move |_, _, _| Err(Fault::Unmodelled(name).into()))?;
     }
     Ok(())
 }

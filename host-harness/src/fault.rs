@@ -7,6 +7,8 @@ pub enum Fault {
     Load(String),
     #[error("the module imports {0}, which is not one of the Envoy functions that the harness provides")]
     Import(String),
+    #[error("the module called {0}, which Envoy provides but the harness does not model")]
+    Unmodelled(&'static str),
     #[error("the module rejected its config: {0}")]
     Rejected(String),
     #[error("the module trapped in {callback}: {cause}")]

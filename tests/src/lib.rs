@@ -1,1 +1,20 @@
-//! Scenarios, conformance and benchmarks across crates.
+//! A rig that plays one story against the built module, on the wasmtime harness and on real Envoy alike.
+//!
+//! A story takes a [`Host`], starts a [`Proxy`] from a [`Setup`], sends a [`Request`] that the upstream answers with a
+//! scripted [`Reply`], and asserts on what was [`Seen`]. [`stories!`] turns stories into tests.
+
+pub mod agent;
+pub mod dialect;
+mod envoy;
+mod harness;
+mod host;
+pub mod mcp;
+mod proxy;
+mod script;
+
+pub use harness::plugin;
+pub use host::{Host, Setup, Story, checkout};
+pub use proxy::{Proxy, Seen};
+pub use remit_demo::envoy::Protocol;
+pub use remit_host_harness::End;
+pub use script::{Body, Reply, Request};

@@ -1,0 +1,130 @@
+//! Where a story runs.
+
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{env, fmt};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::envoy::RealEnvoy;
+use crate::harness::Harness;
+use crate::{Protocol, Proxy};
+
+/// The smallest connection buffer in common use, which is Envoy Gateway's.
+const BUFFER_LIMIT: u32 = 32 << 10;
+
+pub type Story = fn(&Host) -> Result<()>;
+
+/// Makes tests of the named stories: one each on the harness, and one for all of them on Envoy over each protocol.
+#[macro_export]
+macro_rules! stories {
+    ($($story:ident),* $(,)?) => {
+        mod harness {$(
+            #[test]
+            fn $story() -> anyhow::Result<()> {
+                super::$story(&$crate::Host::harness())
+            }
+        )*}
+
+        mod envoy {
+            const STORIES: &[(&str, $crate::Story)] = &[$((stringify!($story), super::$story)),*];
+
+            #[test]
+            fn http1() -> anyhow::Result<()> {
+                $crate::Host::envoy($crate::Protocol::Http1).play(STORIES)
+            }
+
+            #[test]
+            fn http2() -> anyhow::Result<()> {
+                $crate::Host::envoy($crate::Protocol::Http2).play(STORIES)
+            }
+        }
+    };
+}
+
+/// The harness, or real Envoy with one protocol on both sides.
+pub struct Host {
+    envoy: Option<Protocol>,
+    running: RefCell<Vec<(Setup, Rc<Proxy>)>>,
+}
+
+/// How a proxy is configured.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Setup {
+    pub config: String,
+    pub workers: usize,
+    pub buffer_limit: u32,
+    pub node_metadata: Vec<(&'static str, &'static str)>,
+    pub mutual_tls: bool,
+}
+
+impl Host {
+    pub fn harness() -> Self {
+        Self { envoy: None, running: RefCell::default() }
+    }
+
+    pub fn envoy(protocol: Protocol) -> Self {
+        Self { envoy: Some(protocol), ..Self::harness() }
+    }
+
+    /// Starts a proxy with no history.
+    pub fn start(&self, setup: &Setup) -> Result<Proxy> {
+        Ok(match self.envoy {
+            None => Proxy::new(Harness::start(setup)?),
+            Some(protocol) => Proxy::new(RealEnvoy::start(setup, protocol)?),
+        })
+    }
+
+    /// A proxy that earlier stories with the same setup may have used, for a story that needs no clean session.
+    pub fn shared(&self, setup: &Setup) -> Result<Rc<Proxy>> {
+        let mut running = self.running.borrow_mut();
+        if let Some((_, proxy)) = running.iter().find(|(known, _)| known == setup) {
+            return Ok(Rc::clone(proxy));
+        }
+        let proxy = Rc::new(self.start(setup)?);
+        running.push((setup.clone(), Rc::clone(&proxy)));
+        Ok(proxy)
+    }
+
+    pub fn carries_trailers(&self) -> bool {
+        self.envoy != Some(Protocol::Http1)
+    }
+
+    /// Plays every story, and names those that failed.
+    pub fn play(&self, stories: &[(&str, Story)]) -> Result<()> {
+        let mut failed = Vec::new();
+        for (name, story) in stories {
+            println!("story {name}");
+            match catch_unwind(AssertUnwindSafe(|| story(self))) {
+                Ok(Ok(())) => continue,
+                Ok(Err(error)) => println!("{error:#}"),
+                Err(_printed_already) => {}
+            }
+            failed.push(name);
+            // The failure may have left a dead VM behind.
+            self.running.take();
+        }
+        ensure!(failed.is_empty(), "failed: {failed:?}");
+        Ok(())
+    }
+}
+
+impl Setup {
+    /// One worker, in clear text, with a 32 KiB buffer.
+    pub fn new(config: impl fmt::Display) -> Self {
+        let config = config.to_string();
+        Self { config, workers: 1, buffer_limit: BUFFER_LIMIT, node_metadata: Vec::new(), mutual_tls: false }
+    }
+}
+
+/// The built module: `$REMIT_WASM`, else `dist/remit.wasm`.
+pub(crate) fn module() -> Result<PathBuf> {
+    let path = checkout().join(env::var_os("REMIT_WASM").unwrap_or("dist/remit.wasm".into()));
+    path.canonicalize().with_context(|| format!("no module at {}; run `make module`", path.display()))
+}
+
+pub fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}

@@ -1,0 +1,183 @@
+//! Real providers' recorded replies through the built module, at many chunkings.
+#![cfg(test)]
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use remit_tests::{Body, End, Host, Proxy, Reply, Request, Seen, Setup, agent, checkout};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// A dialect is the name of its folder of recordings, with the stop reason that says that a reply ran out of tokens.
+macro_rules! dialects {
+    ($($test:ident: $folder:literal, $out_of_tokens:literal;)*) => {$(
+        #[test]
+        fn $test() -> Result<()> {
+            conforms($folder, $out_of_tokens)
+        }
+    )*};
+}
+
+dialects! {
+    anthropic: "anthropic", "max_tokens";
+    openai_chat: "openai-chat", "length";
+}
+
+/// Chunk sizes, taken in turn. Each chunking is compared with the reply in one piece.
+const CHUNKINGS: [&[usize]; 6] = [&[1], &[2], &[7], &[64], &[1024], &[1, 233, 3, 89, 5, 610, 13, 34]];
+
+#[derive(Deserialize)]
+struct Case {
+    path: String,
+    status: u16,
+    content_type: Option<String>,
+    streamed: bool,
+    calls: Vec<RecordedCall>,
+    #[serde(default)]
+    stop: Vec<Value>,
+}
+
+#[derive(Deserialize)]
+struct RecordedCall {
+    name: String,
+    id: Option<String>,
+    arguments: Value,
+    executed_by: String,
+    #[serde(default)]
+    arguments_not_json: bool,
+}
+
+/// A call as a record shows it. Unreadable arguments are `None`.
+#[derive(Debug, PartialEq)]
+struct Found {
+    name: String,
+    id: String,
+    arguments: Option<Value>,
+}
+
+/// One proxy that allows every readable call and one that refuses all, so that both paths meet every chunking.
+struct Proxies {
+    allowing: Proxy,
+    refusing: Proxy,
+}
+
+fn conforms(dialect: &str, out_of_tokens: &str) -> Result<()> {
+    let shared = checkout().join(env::var_os("REMIT_SHARED").unwrap_or("../shared".into()));
+    let folder = shared.join("data/wire").join(dialect);
+    let entries =
+        fs::read_dir(&folder).with_context(|| format!("no recordings at {}; set $REMIT_SHARED", folder.display()))?;
+    let mut recordings: Vec<PathBuf> = entries.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    recordings.sort();
+    ensure!(!recordings.is_empty(), "{} is empty", folder.display());
+
+    let (mut calls, mut failures) = (Vec::new(), 0);
+    for recording in &recordings {
+        match check(recording, out_of_tokens) {
+            Ok(found) => calls.extend(found),
+            Err(error) => {
+                failures += 1;
+                eprintln!("{}: {error:#}", recording.display());
+            }
+        }
+    }
+    let unreadable = calls.iter().filter(|call| call.arguments.is_none()).count();
+    // Not `println!`, which a passing test would swallow.
+    let summary = format!(
+        "{dialect}: {} of {} recordings conform, with {} calls ({unreadable} cut off), at {} chunkings each\n",
+        recordings.len() - failures,
+        recordings.len(),
+        calls.len(),
+        CHUNKINGS.len() + 1,
+    );
+    std::io::Write::write_all(&mut std::io::stdout(), summary.as_bytes())?;
+    ensure!(failures == 0, "{failures} recordings do not conform");
+    Ok(())
+}
+
+fn check(recording: &Path, out_of_tokens: &str) -> Result<Vec<Found>> {
+    let case: Case = serde_json::from_slice(&fs::read(recording.join("case.json"))?)?;
+    let (request, reply) = (case.request(recording)?, case.reply(recording)?);
+    let expected = case.expected(case.stop.contains(&json!(out_of_tokens)));
+    let proxies = Proxies::start()?;
+
+    let allowed = same_at_every_chunking(&proxies.allowing, &request, &reply)?;
+    let found: Vec<_> = allowed.records.iter().map(Found::in_record).collect::<Result<_>>()?;
+    ensure!(found == expected, "found {found:?}, but the recording has {expected:?}");
+    if expected.iter().all(|call| call.arguments.is_some()) {
+        ensure!(allowed.client.body == reply.body.bytes(), "an allowed reply was changed");
+    }
+
+    let refused = same_at_every_chunking(&proxies.refusing, &request, &reply)?;
+    ensure!(refused.recorded("verb") == vec!["deny"; expected.len()], "with no descriptor: {:?}", refused.records);
+    let refusals = refused.client_text().matches("[remit]").count();
+    ensure!(refusals == expected.len(), "{refusals} refusals for {} calls", expected.len());
+    // The rewritten reply must itself be readable, and hold no call.
+    let again = proxies.allowing.exchange(&request, &reply.map_body(|_| Body::chunked([refused.client.body])))?;
+    ensure!(again.records.is_empty(), "the refused reply still yields {:?}", again.records);
+    Ok(found)
+}
+
+fn same_at_every_chunking(proxy: &Proxy, request: &Request, reply: &Reply) -> Result<Seen> {
+    let whole = proxy.exchange(request, reply)?;
+    ensure!(whole.upstream.body == request.body.bytes(), "the request did not pass: {}", whole.client_text());
+    ensure!(whole.client.end == End::Complete, "the reply was reset");
+    for sizes in CHUNKINGS {
+        // Both ways of ending: with the last chunk, and with an empty one after it.
+        let reply =
+            reply.clone().map_body(|body| if sizes == [1] { Body::chunked([body.bytes()]) } else { body }.split(sizes));
+        let split = proxy.exchange(request, &reply)?;
+        ensure!(split.records == whole.records, "in chunks of {sizes:?} the records are {:?}", split.records);
+        ensure!(split.client.body == whole.client.body, "in chunks of {sizes:?} the output differs");
+    }
+    Ok(whole)
+}
+
+impl Proxies {
+    fn start() -> Result<Self> {
+        let start = |config| Host::harness().start(&Setup::new(config));
+        Ok(Self {
+            allowing: start(json!({"records": {"arguments": true}}))?,
+            refusing: start(agent::config_for(&[], json!({})))?,
+        })
+    }
+}
+
+impl Case {
+    /// The recorded request, or a plain one where the source kept none.
+    fn request(&self, recording: &Path) -> Result<Request> {
+        let file = recording.join("request.json");
+        let plain = json!({"stream": self.streamed, "messages": [{"role": "user", "content": "Hello"}]});
+        Ok(Request::json(&self.path, if file.exists() { fs::read(file)? } else { plain.to_string().into() }))
+    }
+
+    fn reply(&self, recording: &Path) -> Result<Reply> {
+        let reply = Reply::new(self.status, Body::sized(fs::read(recording.join("response.body"))?));
+        Ok(self.content_type.iter().fold(reply, |reply, content_type| reply.header("content-type", content_type)))
+    }
+
+    /// The calls that the client would run. The provider has already run the others.
+    fn expected(&self, out_of_tokens: bool) -> Vec<Found> {
+        let calls = self.calls.iter().filter(|call| call.executed_by == "client");
+        let found = calls.map(|call| Found {
+            name: call.name.clone(),
+            id: call.id.clone().unwrap_or_default(),
+            arguments: if call.arguments_not_json {
+                (call.arguments == "" && !out_of_tokens).then(|| json!({}))
+            } else {
+                Some(call.arguments.clone())
+            },
+        });
+        found.collect()
+    }
+}
+
+impl Found {
+    fn in_record(record: &Value) -> Result<Self> {
+        let text = |field| record[field].as_str().unwrap_or_default().to_owned();
+        let unreadable = record["reasons"] == json!(["unreadable"]);
+        ensure!(record["verb"] == if unreadable { "deny" } else { "allow" }, "unexpected verdict: {record}");
+        let arguments = (!unreadable).then(|| serde_json::from_str(&text("arguments"))).transpose();
+        Ok(Self { name: text("tool"), id: text("call_id"), arguments: arguments.with_context(|| record.to_string())? })
+    }
+}
