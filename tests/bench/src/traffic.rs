@@ -20,7 +20,7 @@ use serde_json::json;
 use crate::filters::Chain;
 
 pub fn table() -> Vec<Traffic> {
-    vec![mcp_write(200, 1000), mcp_write(6_000, 600), mcp_write(200_000, 100), chat_stream(1000, 40)]
+    vec![mcp_write(200, 700), mcp_write(6_000, 500), mcp_write(200_000, 60), chat_stream(1000, 20)]
 }
 
 /// One exchange, repeated, and the native filters that come closest to Remit's job on it.
