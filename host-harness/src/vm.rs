@@ -59,7 +59,9 @@ impl Vm {
         store.limiter(|host| &mut host.limits);
         let load = |error| Fault::Load(format!("{error:#}"));
         let instance = plugin.0.instantiate(&mut store).map_err(load)?;
-        let allocate = instance.get_typed_func(&mut store, "proxy_on_memory_allocate").map_err(load)?;
+        let allocate = instance.get_typed_func(&mut store, "malloc");
+        let allocate =
+            allocate.or_else(|_| instance.get_typed_func(&mut store, "proxy_on_memory_allocate")).map_err(load)?;
         store.data_mut().allocate = Some(Rc::new(allocate));
         store.data_mut().memory = instance.get_memory(&mut store, "memory");
         Ok(Self { store, instance })

@@ -18,9 +18,17 @@ const BUFFER_LIMIT: u32 = 32 << 10;
 pub type Story = fn(&Host) -> Result<()>;
 
 /// Makes tests of the named stories: one each on the harness, and one for all of them on Envoy over each protocol.
+///
+/// Starting the list with `any protocol;` leaves out HTTP/2, for stories that start many proxies and turn on no framing.
 #[macro_export]
 macro_rules! stories {
+    (any protocol; $($story:ident),* $(,)?) => {
+        $crate::stories!([http1 Http1] $($story),*);
+    };
     ($($story:ident),* $(,)?) => {
+        $crate::stories!([http1 Http1, http2 Http2] $($story),*);
+    };
+    ([$($test:ident $protocol:ident),*] $($story:ident),*) => {
         mod harness {$(
             #[test]
             fn $story() -> anyhow::Result<()> {
@@ -30,16 +38,12 @@ macro_rules! stories {
 
         mod envoy {
             const STORIES: &[(&str, $crate::Story)] = &[$((stringify!($story), super::$story)),*];
-
-            #[test]
-            fn http1() -> anyhow::Result<()> {
-                $crate::Host::envoy($crate::Protocol::Http1).play(STORIES)
-            }
-
-            #[test]
-            fn http2() -> anyhow::Result<()> {
-                $crate::Host::envoy($crate::Protocol::Http2).play(STORIES)
-            }
+            $(
+                #[test]
+                fn $test() -> anyhow::Result<()> {
+                    $crate::Host::envoy($crate::Protocol::$protocol).play(STORIES)
+                }
+            )*
         }
     };
 }

@@ -1,6 +1,7 @@
 //! Real providers' recorded replies through the built module, at many chunkings.
 #![cfg(test)]
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -36,6 +37,8 @@ struct Case {
     calls: Vec<RecordedCall>,
     #[serde(default)]
     stop: Vec<Value>,
+    /// Present if the official SDK's stream helper fails on this reply.
+    accumulator_error: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -90,7 +93,7 @@ fn conforms(dialect: &str, out_of_tokens: &str) -> Result<()> {
         calls.len(),
         CHUNKINGS.len() + 1,
     );
-    std::io::Write::write_all(&mut std::io::stdout(), summary.as_bytes())?;
+    io::stdout().write_all(summary.as_bytes())?;
     ensure!(failures == 0, "{failures} recordings do not conform");
     Ok(())
 }
@@ -102,10 +105,16 @@ fn check(recording: &Path, out_of_tokens: &str) -> Result<Vec<Found>> {
     let proxies = Proxies::start()?;
 
     let allowed = same_at_every_chunking(&proxies.allowing, &request, &reply)?;
-    let found: Vec<_> = allowed.records.iter().map(Found::in_record).collect::<Result<_>>()?;
+    let found = Found::all(&allowed)?;
     ensure!(found == expected, "found {found:?}, but the recording has {expected:?}");
-    if expected.iter().all(|call| call.arguments.is_some()) {
-        ensure!(allowed.client.body == reply.body.bytes(), "an allowed reply was changed");
+    let resend = |seen: &Seen| {
+        proxies.allowing.exchange(&request, &reply.clone().map_body(|_| Body::sized(seen.client.body.clone())))
+    };
+    if allowed.client.body != reply.body.bytes() && expected.iter().all(|call| call.arguments.is_some()) {
+        // Only a stream that breaks the SDK may be repaired, and the repair must keep its calls and need no other.
+        ensure!(case.accumulator_error.is_some(), "an allowed reply was changed");
+        let again = resend(&allowed)?;
+        ensure!(Found::all(&again)? == expected && again.client.body == allowed.client.body, "a faulty repair");
     }
 
     let refused = same_at_every_chunking(&proxies.refusing, &request, &reply)?;
@@ -113,7 +122,7 @@ fn check(recording: &Path, out_of_tokens: &str) -> Result<Vec<Found>> {
     let refusals = refused.client_text().matches("[remit]").count();
     ensure!(refusals == expected.len(), "{refusals} refusals for {} calls", expected.len());
     // The rewritten reply must itself be readable, and hold no call.
-    let again = proxies.allowing.exchange(&request, &reply.map_body(|_| Body::chunked([refused.client.body])))?;
+    let again = resend(&refused)?;
     ensure!(again.records.is_empty(), "the refused reply still yields {:?}", again.records);
     Ok(found)
 }
@@ -173,6 +182,10 @@ impl Case {
 }
 
 impl Found {
+    fn all(seen: &Seen) -> Result<Vec<Self>> {
+        seen.records.iter().map(Self::in_record).collect()
+    }
+
     fn in_record(record: &Value) -> Result<Self> {
         let text = |field| record[field].as_str().unwrap_or_default().to_owned();
         let unreadable = record["reasons"] == json!(["unreadable"]);

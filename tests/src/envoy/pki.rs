@@ -44,6 +44,7 @@ impl Pki {
         let (certificate, key) = self.issue(SanType::URI(spiffe_id.try_into()?))?;
         let mut roots = RootCertStore::empty();
         roots.add(self.authority.der().clone())?;
+        #[expect(deprecated, reason = "a loopback test needs no post-quantum key exchange, and ring builds quickly")]
         let config = ClientConfig::builder()
             .with_root_certificates(roots)
             .with_client_auth_cert(vec![certificate.into()], PrivateKeyDer::Pkcs8(key.serialize_der().into()))?;

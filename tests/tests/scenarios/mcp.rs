@@ -97,6 +97,8 @@ fn a_permit_allows_a_write_within_its_limits_only(host: &Host) -> Result<()> {
     let proxy = host.start(&Setup::new(agent::config_for(&[Claims { permits, ..agent::claims() }], json!({}))))?;
     let issue = |repo| Call::new("create_issue", json!({"repo": repo, "title": "Update a dependency"}));
     passes(&proxy, &mcp::call(&issue("acme/app")), &mcp::result())?;
-    assert!(refused_as_tool_error(&call_tool(&proxy, &issue("acme/payroll"))?)?.contains("outside_permit"));
+    let seen = call_tool(&proxy, &issue("acme/payroll"))?;
+    never_forwarded(&seen);
+    assert!(seen.client_has("[remit]") && seen.client_has("outside_permit"), "{}", seen.client_text());
     Ok(())
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::{call_tool, turn};
 
 stories! {
+    any protocol;
     a_record_says_who_what_and_why_but_holds_no_arguments,
     all_but_plain_allows_are_logged,
     a_tools_name_cannot_forge_a_log_line,

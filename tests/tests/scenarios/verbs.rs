@@ -165,11 +165,22 @@ fn observe_changes_nothing_and_records_what_would_have_happened(host: &Host) -> 
         assert_eq!(seen.recorded("verb"), ["allow", "ask", "deny", "kill"], "{form}");
         assert_eq!(seen.recorded("enforced"), [false; 4]);
 
-        let spoilt = form.reply(TEXT, &[agent::write()]).map_body(|body| body.split(&[4096]).cut_after("write_file"));
+        let spoilt = form.reply(TEXT, &[agent::write()]).map_body(|body| body.cut_after(agent::MARK));
         let seen = passes(&proxy, &form.request(PROMPT), &spoilt)?;
         assert!(seen.recorded("reasons").contains(&json!(["unreadable"])), "{form}");
     }
     let seen = passes(&proxy, &remit_tests::mcp::call(&agent::write()), &remit_tests::mcp::result())?;
     assert_eq!((seen.recorded("verb"), seen.recorded("enforced")), (vec![json!("deny")], vec![json!(false)]));
+    Ok(())
+}
+
+#[test]
+fn a_gate_on_a_held_call_fails_its_story() -> Result<()> {
+    let proxy = Host::harness().start(&Setup::new(agent::config()))?;
+    for form in Form::streams() {
+        let reply = form.reply(TEXT, &[agent::read()]).map_body(|body| body.wait_until_client_has("read_file"));
+        let error = proxy.exchange(&form.request(PROMPT), &reply).unwrap_err();
+        assert!(error.to_string().starts_with("the proxy held back \"read_file\""), "{error}");
+    }
     Ok(())
 }
