@@ -51,12 +51,46 @@ struct RecordedCall {
     arguments_not_json: bool,
 }
 
-/// A call as a record shows it. Unreadable arguments are `None`.
+/// A call as a record shows it.
 #[derive(Debug, PartialEq)]
 struct Found {
     name: String,
     id: String,
-    arguments: Option<Value>,
+    arguments: Arguments,
+}
+
+#[derive(Debug)]
+enum Arguments {
+    Whole(Value),
+    /// A record keeps only the start of long arguments.
+    Clipped(String),
+    Unreadable,
+}
+
+impl PartialEq for Arguments {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Whole(ours), Self::Whole(theirs)) => ours == theirs,
+            (Self::Clipped(start), Self::Whole(whole)) => starts(whole, start),
+            (Self::Unreadable, Self::Unreadable) => true,
+            _ => false,
+        }
+    }
+}
+
+/// Whether `start` is unfinished JSON whose every complete string is in `whole`, whatever its spacing and key order.
+fn starts(whole: &Value, start: &str) -> bool {
+    let whole = whole.to_string();
+    let mut rest = start;
+    while let Some(quote) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(rest.split_at(quote).1).into_iter::<Value>();
+        match strings.next() {
+            Some(Ok(string)) if !whole.contains(&string.to_string()) => return false,
+            Some(Ok(_)) => rest = rest.split_at(quote + strings.byte_offset()).1,
+            _ => break,
+        }
+    }
+    serde_json::from_str::<Value>(start).is_err_and(|error| error.is_eof())
 }
 
 /// One proxy that allows every readable call and one that refuses all, so that both paths meet every chunking.
@@ -84,7 +118,7 @@ fn conforms(dialect: &str, out_of_tokens: &str) -> Result<()> {
             }
         }
     }
-    let unreadable = calls.iter().filter(|call| call.arguments.is_none()).count();
+    let unreadable = calls.iter().filter(|call| call.arguments == Arguments::Unreadable).count();
     // Not `println!`, which a passing test would swallow.
     let summary = format!(
         "{dialect}: {} of {} recordings conform, with {} calls ({unreadable} cut off), at {} chunkings each\n",
@@ -110,7 +144,8 @@ fn check(recording: &Path, out_of_tokens: &str) -> Result<Vec<Found>> {
     let resend = |seen: &Seen| {
         proxies.allowing.exchange(&request, &reply.clone().map_body(|_| Body::sized(seen.client.body.clone())))
     };
-    if allowed.client.body != reply.body.bytes() && expected.iter().all(|call| call.arguments.is_some()) {
+    if allowed.client.body != reply.body.bytes() && expected.iter().all(|call| call.arguments != Arguments::Unreadable)
+    {
         // Only a stream that breaks the SDK may be repaired, and the repair must keep its calls and need no other.
         ensure!(case.accumulator_error.is_some(), "an allowed reply was changed");
         let again = resend(&allowed)?;
@@ -171,10 +206,10 @@ impl Case {
         let found = calls.map(|call| Found {
             name: call.name.clone(),
             id: call.id.clone().unwrap_or_default(),
-            arguments: if call.arguments_not_json {
-                (call.arguments == "" && !out_of_tokens).then(|| json!({}))
-            } else {
-                Some(call.arguments.clone())
+            arguments: match call.arguments_not_json {
+                false => Arguments::Whole(call.arguments.clone()),
+                true if call.arguments == "" && !out_of_tokens => Arguments::Whole(json!({})),
+                true => Arguments::Unreadable,
             },
         });
         found.collect()
@@ -190,7 +225,18 @@ impl Found {
         let text = |field| record[field].as_str().unwrap_or_default().to_owned();
         let unreadable = record["reasons"] == json!(["unreadable"]);
         ensure!(record["verb"] == if unreadable { "deny" } else { "allow" }, "unexpected verdict: {record}");
-        let arguments = (!unreadable).then(|| serde_json::from_str(&text("arguments"))).transpose();
-        Ok(Self { name: text("tool"), id: text("call_id"), arguments: arguments.with_context(|| record.to_string())? })
+        let arguments = match serde_json::from_str(&text("arguments")) {
+            _ if unreadable => Arguments::Unreadable,
+            Err(_) if record["truncated"] == true => Arguments::Clipped(text("arguments")),
+            parsed => Arguments::Whole(parsed.with_context(|| record.to_string())?),
+        };
+        Ok(Self { name: text("tool"), id: text("call_id"), arguments })
     }
+}
+
+#[test]
+fn clipped_arguments_match_only_their_own_call() {
+    let whole = Arguments::Whole(json!({"path": "a.txt", "content": "one two"}));
+    assert_eq!(Arguments::Clipped(r#"{"path": "a.txt", "content": "one"#.into()), whole);
+    assert_ne!(Arguments::Clipped(r#"{"path": "b.txt", "content": "one"#.into()), whole);
 }
