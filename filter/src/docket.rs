@@ -4,7 +4,7 @@ use std::{cell::OnceCell, rc::Rc};
 
 use proxy_wasm::{hostcalls, types::LogLevel};
 use remit_engine::{Call, Decision, Facts, Mode, Verb, session};
-use remit_wire::{Dialect, Fault, Head, Judge, Request, ToolCall, Verdict};
+use remit_wire::{Fault, Head, Judge, Origin, Request, ToolCall, Verdict};
 
 use crate::{log, metrics, now_ms, root::Plugin, shared};
 
@@ -13,7 +13,7 @@ const MAX_RECORD_BYTES: usize = 1 << 20;
 
 pub struct Docket {
     plugin: Rc<Plugin>,
-    dialect: Dialect,
+    via: &'static str,
     end_user: Option<Vec<u8>>,
     session: OnceCell<session::Key>,
     /// A JSON array without its closing bracket.
@@ -22,10 +22,10 @@ pub struct Docket {
 }
 
 impl Docket {
-    pub fn new(plugin: &Rc<Plugin>, dialect: Dialect, head: Head) -> Self {
+    pub fn new(plugin: &Rc<Plugin>, via: &'static str, head: Head) -> Self {
         let end_user = plugin.end_user_header.as_deref().and_then(|name| head.all(name).next()).map(<[u8]>::to_vec);
         let (session, records) = Default::default();
-        Self { plugin: Rc::clone(plugin), dialect, end_user, session, records, unpublished: false }
+        Self { plugin: Rc::clone(plugin), via, end_user, session, records, unpublished: false }
     }
 
     /// Writes the records so far to filter state `wasm.remit`.
@@ -39,12 +39,7 @@ impl Docket {
         }
     }
 
-    fn decide(
-        &mut self,
-        id: Option<&str>,
-        request: Option<&Request>,
-        by: impl FnOnce(&Plugin, &Facts) -> Decision,
-    ) -> Decision {
+    fn decide(&self, request: Option<&Request>, by: impl FnOnce(&Plugin, &Facts) -> Decision) -> Decision {
         let identity = self.plugin.callers.current();
         let session = || {
             *self.session.get_or_init(|| {
@@ -52,9 +47,7 @@ impl Docket {
                 session::Key::new(identity.as_deref(), self.end_user.as_deref(), turn.as_deref())
             })
         };
-        let decision = by(&self.plugin, &Facts { identity: identity.as_deref(), now_ms: now_ms(), session: &session });
-        self.record(&decision, id);
-        decision
+        by(&self.plugin, &Facts { identity: identity.as_deref(), now_ms: now_ms(), session: &session })
     }
 
     fn record(&mut self, decision: &Decision, id: Option<&str>) {
@@ -62,7 +55,7 @@ impl Docket {
         let start = self.records.len();
         self.records.reserve(512);
         self.records.push(if start == 0 { b'[' } else { b',' });
-        decision.write_record(&mut self.records, self.dialect.name(), id);
+        decision.write_record(&mut self.records, self.via, id);
         let overflows = start > MAX_RECORD_BYTES;
         if overflows || !decision.is_plain_allow() {
             let record = String::from_utf8_lossy(self.records.get(start + 1..).unwrap_or_default());
@@ -78,9 +71,15 @@ impl Docket {
 
 impl Judge for Docket {
     fn judge(&mut self, call: &ToolCall, request: &Request) -> Verdict {
-        let decision = self.decide(call.id, Some(request), |plugin, facts| {
-            plugin.policy.judge(&Call { name: call.name, arguments: call.arguments }, facts, &mut shared::Sessions)
+        let judged = Call { name: call.name, arguments: call.arguments };
+        let decision = self.decide(Some(request), |plugin, facts| match call.origin {
+            Origin::Call => plugin.policy.judge(&judged, facts, &mut shared::Sessions),
+            Origin::Declaration => plugin.policy.judge_declaration(&judged, facts, &mut shared::Sessions),
         });
+        // Every request of a conversation repeats its declarations.
+        if call.origin == Origin::Call || decision.verb != Verb::Allow {
+            self.record(&decision, call.id);
+        }
         match (self.plugin.policy.mode(), decision.verb) {
             (Mode::Observe, _) | (_, Verb::Allow) => Verdict::Allow,
             (_, Verb::Ask | Verb::Deny) => Verdict::Deny(decision.refusal()),
@@ -89,7 +88,14 @@ impl Judge for Docket {
     }
 
     fn unreadable(&mut self, id: Option<&str>, name: Option<&str>, fault: &Fault) -> String {
-        self.decide(id, None, |plugin, facts| plugin.policy.unreadable(name, &fault.to_string(), facts)).refusal()
+        let decision = self.decide(None, |plugin, facts| plugin.policy.unreadable(name, &fault.to_string(), facts));
+        self.record(&decision, id);
+        decision.refusal()
+    }
+
+    fn update_notes(&mut self, bucket: u32, change: &mut dyn FnMut(&[u8]) -> Option<Vec<u8>>) {
+        // A lost note fails a later request at the provider; it lets no call through.
+        shared::update(&format!("remit.notes.{bucket}"), change);
     }
 
     fn now_ms(&mut self) -> u64 {

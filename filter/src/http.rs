@@ -53,7 +53,7 @@ impl HttpContext for Stream {
         let Some(exchange) = BUDGET.with(|budget| Exchange::open(&self.plugin.settings, budget, head)) else {
             return Action::Continue;
         };
-        let docket = Docket::new(&self.plugin, exchange.dialect(), head);
+        let docket = Docket::new(&self.plugin, exchange.via(), head);
         let mode = self.plugin.policy.mode();
         let guarded = self.guarded.insert(Box::new(Guarded { exchange, docket, mode, answered: false }));
         let edits = guarded.exchange.request_head(head, &mut guarded.docket);
@@ -62,6 +62,9 @@ impl HttpContext for Stream {
 
     fn on_http_request_body(&mut self, size: usize, end: bool) -> Action {
         self.with(|guarded| {
+            if !guarded.exchange.reads_request_body() {
+                return Action::Continue;
+            }
             let chunk = read(BufferType::HttpRequestBody, size);
             let flow = guarded.exchange.request_body(chunk, end, &mut guarded.docket);
             let answer = write(BufferType::HttpRequestBody, size, flow, guarded.mode);

@@ -10,15 +10,16 @@ pub struct Sessions;
 
 impl Ledger for Sessions {
     fn update(&mut self, bucket: u32, change: &mut dyn FnMut(&[u8]) -> Vec<u8>) -> Result<(), LedgerError> {
-        update(&format!("remit.session.{bucket}"), change).ok_or(LedgerError)
+        update(&format!("remit.session.{bucket}"), &mut |old| Some(change(old))).ok_or(LedgerError)
     }
 }
 
 /// Under Istio all plugins share one key space, hence the prefix on each key.
-fn update(key: &str, change: &mut dyn FnMut(&[u8]) -> Vec<u8>) -> Option<()> {
+pub fn update(key: &str, change: &mut dyn FnMut(&[u8]) -> Option<Vec<u8>>) -> Option<()> {
     (0..TRIES).find_map(|_| {
         let (old, version) = hostcalls::get_shared_data(key).ok()?;
+        let Some(new) = change(&old.unwrap_or_default()) else { return Some(()) };
         // Version 0 would overwrite a key that another worker has just created; one that no key has does not.
-        hostcalls::set_shared_data(key, Some(&change(&old.unwrap_or_default())), version.or(Some(u32::MAX))).ok()
+        hostcalls::set_shared_data(key, Some(&new), version.or(Some(u32::MAX))).ok()
     })
 }

@@ -43,7 +43,13 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
     Ok(Config {
         policy: Policy { mode: file.mode, intent, record_arguments: file.records.arguments },
         identity,
-        wire: traffic::compile(file.limits, file.routes)?,
+        wire: traffic::check(remit_wire::Settings {
+            limits: file.limits,
+            routes: file.routes,
+            guarded_hosts: file.guarded_hosts,
+            unchecked_routes: file.unchecked_routes,
+            refusal: file.refusal,
+        })?,
         end_user_header: file.sessions.header()?,
         warnings,
     })
@@ -105,6 +111,9 @@ struct File {
     sessions: Sessions,
     limits: remit_wire::Limits,
     routes: Vec<remit_wire::Route>,
+    guarded_hosts: Vec<String>,
+    unchecked_routes: Vec<remit_wire::UncheckedRoute>,
+    refusal: Option<remit_wire::Refusal>,
 }
 
 /// Checked, but read by no stage.

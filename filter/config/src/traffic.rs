@@ -1,11 +1,11 @@
-//! The `limits` and `routes` sections.
+//! The keys that say how traffic is recognised and bounded.
 
-use remit_wire::{Limits, Route, Settings};
+use remit_wire::{Limits, Settings};
 
 use crate::Error;
 
-pub(crate) fn compile(limits: Limits, routes: Vec<Route>) -> Result<Settings, Error> {
-    let Limits { request_bytes, held_call_bytes, held_bytes, json_depth } = limits;
+pub(crate) fn check(settings: Settings) -> Result<Settings, Error> {
+    let Limits { request_bytes, held_call_bytes, held_bytes, json_depth } = settings.limits;
     let named = [
         ("limits.request_bytes", request_bytes),
         ("limits.held_call_bytes", held_call_bytes),
@@ -15,15 +15,35 @@ pub(crate) fn compile(limits: Limits, routes: Vec<Route>) -> Result<Settings, Er
     if let Some((place, _)) = named.iter().find(|(_, limit)| *limit == 0) {
         return Err(Error::invalid(place, "0 would refuse every call; leave the key out for its default"));
     }
-    for (index, route) in routes.iter().enumerate() {
-        if route.path_suffix.trim().is_empty() || route.path_suffix.contains(['?', '*']) {
-            let problem = "expected the literal end of a path, such as /chat, with no query";
-            return Err(Error::invalid(&format!("routes[{index}].path_suffix"), problem));
-        }
-        if route.host.as_ref().is_some_and(|host| host.trim().is_empty() || host.contains(['/', '*'])) {
-            let problem = "expected one host name, such as llm.example.com; leave the key out for any host";
-            return Err(Error::invalid(&format!("routes[{index}].host"), problem));
-        }
+    for (index, route) in settings.routes.iter().enumerate() {
+        check_path(&route.path_suffix, &format!("routes[{index}].path_suffix"), "end of a path, such as /chat")?;
+        check_host(route.host.as_deref(), &format!("routes[{index}].host"))?;
     }
-    Ok(Settings { limits, routes })
+    for (index, route) in settings.unchecked_routes.iter().enumerate() {
+        let place = format!("unchecked_routes[{index}]");
+        check_path(&route.path_prefix, &format!("{place}.path_prefix"), "start of a path, such as /v1/realtime")?;
+        check_host(route.host.as_deref(), &format!("{place}.host"))?;
+    }
+    for (index, host) in settings.guarded_hosts.iter().enumerate() {
+        check_host(Some(host), &format!("guarded_hosts[{index}]"))?;
+    }
+    Ok(settings)
+}
+
+fn check_path(path: &str, place: &str, part: &str) -> Result<(), Error> {
+    if path.trim().is_empty() || path.contains(['?', '*']) {
+        return Err(Error::invalid(place, format!("expected the literal {part}, with no query")));
+    }
+    Ok(())
+}
+
+fn check_host(host: Option<&str>, place: &str) -> Result<(), Error> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || ".-_:[]*".contains(c);
+    if host
+        .map(str::trim)
+        .is_some_and(|host| host.is_empty() || !host.chars().all(is_in_name) || host.matches('*').count() > 1)
+    {
+        return Err(Error::invalid(place, "expected one host name with at most one *, such as *.llm.example.com"));
+    }
+    Ok(())
 }

@@ -20,14 +20,30 @@ pub struct Policy {
 impl Policy {
     /// Judges one call. Every stage runs and the strictest verb wins.
     pub fn judge(&self, call: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
-        let actions = action::classify(call);
+        self.run_stages(call, &action::classify(call), facts, ledger)
+    }
+
+    /// Judges a request's offer of a tool that the provider runs, by all that the tool could do.
+    pub fn judge_declaration(&self, tool: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
+        let mut decision = self.run_stages(tool, &action::hosted::actions(tool), facts, ledger);
+        decision.declared = true;
+        decision
+    }
+
+    fn run_stages(
+        &self,
+        call: &Call<'_>,
+        actions: &[action::Action],
+        facts: &Facts<'_>,
+        ledger: &mut dyn Ledger,
+    ) -> Decision {
         let mut decision = Decision::new(Some(call.name), facts, self.mode);
         decision.classes = actions.iter().filter_map(|action| action.class).collect();
         if self.record_arguments {
-            decision.keep_arguments(call, &actions);
+            decision.keep_arguments(call, actions);
         }
         if let Some(intent) = &self.intent {
-            let outcome = intent.judge(call, &actions, facts, ledger);
+            let outcome = intent.judge(call, actions, facts, ledger);
             decision.descriptor = outcome.descriptor;
             decision.score = outcome.score;
             decision.threshold = outcome.threshold;

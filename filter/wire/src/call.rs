@@ -11,6 +11,15 @@ pub struct ToolCall<'a> {
     pub name: &'a str,
     /// An object, or a string for a tool that takes free text.
     pub arguments: Value<'a>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The client or an MCP server is about to run it.
+    Call,
+    /// The request offers the model a tool that the provider runs. The arguments are the limits set on that tool.
+    Declaration,
 }
 
 /// A refusing verdict holds the text for the agent.
@@ -29,4 +38,7 @@ pub trait Judge {
 
     /// Wall time in milliseconds.
     fn now_ms(&mut self) -> u64;
+
+    /// Shows `change` a bucket of storage that all workers share, and atomically stores what it returns, if anything.
+    fn update_notes(&mut self, bucket: u32, change: &mut dyn FnMut(&[u8]) -> Option<Vec<u8>>);
 }

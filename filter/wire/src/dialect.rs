@@ -4,8 +4,19 @@ use remit_json::Value;
 use serde::Deserialize;
 
 use crate::{
-    anthropic::Anthropic, fault::Stop, frame::Event, gate::Gate, judging::Judging, marker::Markers, mcp,
+    Request,
+    anthropic::Anthropic,
+    bedrock::{Converse, Invoke},
+    fault::Stop,
+    frame::{Event, Framing},
+    gate::Gate,
+    gemini::Gemini,
+    hosted::Declarations,
+    judging::Judging,
+    marker::Markers,
+    ollama::Ollama,
     openai_chat::OpenaiChat,
+    openai_responses::OpenaiResponses,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -13,6 +24,11 @@ use crate::{
 pub enum Dialect {
     Anthropic,
     OpenaiChat,
+    OpenaiResponses,
+    Gemini,
+    BedrockConverse,
+    BedrockInvoke,
+    Ollama,
     Mcp,
 }
 
@@ -21,6 +37,11 @@ impl Dialect {
         match self {
             Self::Anthropic => "anthropic",
             Self::OpenaiChat => "openai-chat",
+            Self::OpenaiResponses => "openai-responses",
+            Self::Gemini => "gemini",
+            Self::BedrockConverse => "bedrock-converse",
+            Self::BedrockInvoke => "bedrock-invoke",
+            Self::Ollama => "ollama",
             Self::Mcp => "mcp",
         }
     }
@@ -30,18 +51,23 @@ impl Dialect {
         match self {
             Self::Anthropic => Some(&Anthropic),
             Self::OpenaiChat => Some(&OpenaiChat),
+            Self::OpenaiResponses => Some(&OpenaiResponses),
+            Self::Gemini => Some(&Gemini),
+            Self::BedrockConverse => Some(&Converse),
+            Self::BedrockInvoke => Some(&Invoke),
+            Self::Ollama => Some(&Ollama),
             Self::Mcp => None,
         }
-    }
-
-    /// The body of an HTTP error, in the shape that the dialect's clients read.
-    pub(crate) fn error(self, status: u16, message: &str) -> String {
-        self.provider().map_or_else(|| mcp::unreadable(message), |provider| provider.error(status, message))
     }
 }
 
 /// An LLM dialect.
 pub(crate) trait Provider {
+    /// The framing of a reply whose first byte that matters is this.
+    fn framing(&self, first: u8, _: &Request) -> Framing {
+        Framing::of_text(first)
+    }
+
     /// Judges the calls of a whole reply. Returns the reply to send instead, if any was refused.
     fn whole(&self, reply: Value, judging: &mut Judging) -> Result<Option<String>, Stop>;
 
@@ -50,10 +76,26 @@ pub(crate) trait Provider {
     /// A whole reply that says only this.
     fn text_reply(&self, text: &str) -> String;
 
+    /// The body of an HTTP error, in the shape that the dialect's clients read.
     fn error(&self, status: u16, message: &str) -> String;
 
     /// The text of the conversation's first user turn.
     fn first_user_turn(&self, request: Value) -> Option<String>;
+
+    /// Whether the request leaves the model no choice but to call a tool.
+    fn forces_call(&self, _request: Value) -> Option<bool> {
+        None
+    }
+
+    /// Judges the request's provider-run tools. Returns the request to send instead, if it needs a change.
+    fn request(&self, _request: Value, _: &mut Declarations) -> Result<Option<String>, Stop> {
+        Ok(None)
+    }
+
+    /// Whether [`Self::request`] ever adds to a request.
+    fn may_lengthen_request(&self) -> bool {
+        false
+    }
 }
 
 /// Reads one streamed reply.
@@ -67,13 +109,20 @@ pub(crate) trait Stream {
     fn read(&mut self, event: Event, gate: &mut Gate) -> Result<(), Stop>;
 
     /// Settles whatever is held when the upstream's bytes end.
-    fn finish(&mut self, gate: &mut Gate) -> Result<(), Stop>;
+    fn finish(&mut self, _: &mut Gate) -> Result<(), Stop> {
+        Ok(())
+    }
 
     /// Writes the provider's own error event.
     fn fail(&self, message: &str, gate: &mut Gate);
 
-    /// Writes, straight to `gate.out`, a frame that the dialect's clients ignore.
-    fn keep_alive(&self, gate: &mut Gate) {
-        gate.out.extend_from_slice(b": remit\n\n");
+    /// The name and data of an SSE event that the dialect's clients ignore, where a comment will not do.
+    fn keep_alive(&self) -> Option<(Option<&'static str>, &'static str)> {
+        None
+    }
+
+    /// The bytes that it keeps beyond those that it has counted at the gate.
+    fn size(&self) -> usize {
+        0
     }
 }

@@ -3,26 +3,42 @@
 use std::{borrow::Cow, rc::Rc};
 
 use crate::{
-    Budget, Dialect, Fault, Head, Judge, Request, Settings, budget::Lease, judging::Judging, mcp, reply::Reply, route,
-    upload::Upload,
+    Budget, Dialect, Fault, Head, Judge, Request, Settings,
+    dialect::Provider,
+    encoding::{Coding, Decoder},
+    fault::Stop,
+    frame::Framing,
+    mcp::relay::Relay,
+    openai_chat::OpenaiChat,
+    outbound::{Departure, Outbound},
+    reply::Reply,
+    route::{self, Fit, Route},
+    upload::is_not_json,
 };
 
 pub struct Exchange {
     settings: Rc<Settings>,
     budget: Budget,
-    dialect: Dialect,
+    route: Route,
     request: Request,
     sending: Sending,
-    reply: Option<Reply>,
+    receiving: Receiving,
 }
 
 enum Sending {
-    Collecting(Upload),
-    /// The lease pays for the kept request.
-    Sent {
-        _lease: Lease,
-    },
+    /// The body is not read.
+    Unread,
+    Collecting(Outbound),
+    /// Its lease pays for the kept request.
+    Sent(#[expect(dead_code, reason = "held for its drop")] Outbound),
     Answered,
+}
+
+enum Receiving {
+    Unread,
+    Awaited(&'static dyn Provider),
+    Replaced(Answer),
+    Reading(Reply, Option<Decoder>),
 }
 
 /// What to do with a body chunk.
@@ -45,125 +61,188 @@ pub struct Answer {
 /// A header to set, or to remove for `None`.
 pub type HeaderEdit = (&'static str, Option<&'static str>);
 
+const NOTHING: Flow = Flow::Replace(Cow::Borrowed(&[]));
+
 impl Exchange {
     /// `None` for traffic that is not Remit's to read.
     pub fn open(settings: &Rc<Settings>, budget: &Budget, head: Head) -> Option<Self> {
-        let dialect = route::recognise(settings, head)?;
+        let route = route::recognise(settings, head)?;
+        let provider = if let Route::Read(dialect, _) = route { dialect.provider() } else { None };
+        let receiving = match route {
+            Route::McpAnswers => Receiving::Awaited(&Relay),
+            _ => provider.map_or(Receiving::Unread, Receiving::Awaited),
+        };
+        let request = Request::new(provider, settings.limits.json_depth);
         Some(Self {
             settings: Rc::clone(settings),
             budget: budget.clone(),
-            dialect,
-            request: Request::new(dialect, Vec::new(), settings.limits.json_depth),
-            sending: Sending::Collecting(Upload::new(head.length(), budget.lease(settings.limits.held_bytes))),
-            reply: None,
+            route,
+            request,
+            sending: Sending::Unread,
+            receiving,
         })
     }
 
-    pub fn dialect(&self) -> Dialect {
-        self.dialect
+    /// The dialect's name for records, or `http` for a request that is refused as unknown.
+    pub fn via(&self) -> &'static str {
+        match self.route {
+            Route::Read(dialect, _) => dialect.name(),
+            Route::McpAnswers => Dialect::Mcp.name(),
+            Route::Refuse(_) => "http",
+        }
     }
 
     /// Returns the edits that the request's headers need, or refuses it by them.
     pub fn request_head(&mut self, head: Head, judge: &mut dyn Judge) -> Result<Vec<HeaderEdit>, Answer> {
-        let encoding = head.encoding();
-        if !encoding.is_empty() {
-            return Err(self.refuse(&Fault::Encoding(encoding), judge));
-        }
-        self.settings.limits.check_body(head.length().unwrap_or(0)).map_err(|fault| self.refuse(&fault, judge))?;
-        Ok(self.dialect.provider().map(|_| ("accept-encoding", Some("identity"))).into_iter().collect())
+        let limits = &self.settings.limits;
+        let opened = match &self.route {
+            Route::Refuse(fault) => Err(fault.clone()),
+            Route::McpAnswers => return Ok(Vec::new()),
+            Route::Read(dialect, fit) => {
+                let length = head.length().filter(|_| *fit != Fit::Likely).unwrap_or(0);
+                let lease = self.budget.lease(limits.held_bytes);
+                limits.check_body(length).and_then(|()| Outbound::new(*dialect, *fit, head, lease, judge))
+            }
+        };
+        let (outbound, edits) = opened.map_err(|fault| self.refuse(fault.into(), judge))?;
+        self.sending = Sending::Collecting(outbound);
+        Ok(edits)
+    }
+
+    /// Whether the request's body must go through [`Self::request_body`].
+    pub fn reads_request_body(&self) -> bool {
+        !matches!(self.sending, Sending::Unread)
     }
 
     pub fn request_body(&mut self, chunk: Vec<u8>, end: bool, judge: &mut dyn Judge) -> Flow<'_> {
-        let Sending::Collecting(upload) = &mut self.sending else {
-            return match self.sending {
-                Sending::Sent { .. } if chunk.trim_ascii().is_empty() => Flow::Unchanged,
-                Sending::Sent { .. } => Flow::Answer(self.refuse(&Fault::Unclear("more data follows the JSON"), judge)),
-                _ => Flow::Replace(Cow::Borrowed(&[])),
-            };
+        let mut outbound = match std::mem::replace(&mut self.sending, Sending::Answered) {
+            Sending::Collecting(outbound) => outbound,
+            Sending::Answered => return NOTHING,
+            Sending::Sent(_) if !chunk.trim_ascii().is_empty() => {
+                return Flow::Answer(self.refuse(Fault::Unclear("more data follows the JSON").into(), judge));
+            }
+            sending => {
+                self.sending = sending;
+                return Flow::Unchanged;
+            }
         };
-        let in_one_chunk = upload.body.is_empty();
-        match upload.push(chunk, end, &self.settings.limits) {
-            Ok(true) => {}
-            Ok(false) => return Flow::Replace(Cow::Borrowed(&[])),
-            Err(fault) => return Flow::Answer(self.refuse(&fault, judge)),
+        let is_as_sent = outbound.upload.body.is_empty() && outbound.upload.coding.is_none();
+        if is_as_sent && self.is_only_likely() && is_not_json(&chunk) {
+            (self.sending, self.receiving) = (Sending::Unread, Receiving::Unread);
+            return Flow::Unchanged;
         }
-        if let Sending::Collecting(Upload { body, lease, .. }) = std::mem::replace(&mut self.sending, Sending::Answered)
-        {
-            self.request = Request::new(self.dialect, body, self.settings.limits.json_depth);
-            self.sending = Sending::Sent { _lease: lease };
-        }
-        match self.inspect(judge) {
-            Ok(Some(answer)) => Flow::Answer(self.answer(answer)),
-            Ok(None) if in_one_chunk => Flow::Unchanged,
-            Ok(None) => Flow::Replace(Cow::Borrowed(self.request.body())),
-            Err(fault) => Flow::Answer(self.refuse(&fault, judge)),
+        let departure = match outbound.upload.push(chunk, end, &self.settings.limits) {
+            Ok(true) => outbound.depart(&mut self.request, &self.settings, judge),
+            Ok(false) => {
+                self.sending = Sending::Collecting(outbound);
+                return NOTHING;
+            }
+            Err(fault) => Err(fault.into()),
+        };
+        self.sending = Sending::Sent(outbound);
+        match departure {
+            Ok(Departure::AsKept) if is_as_sent => Flow::Unchanged,
+            Ok(Departure::AsKept) => Flow::Replace(Cow::Borrowed(self.request.body())),
+            Ok(Departure::Send(body)) => Flow::Replace(body.into()),
+            Ok(Departure::SendThenAnswer(body, answer)) => {
+                self.receiving = Receiving::Replaced(answer);
+                Flow::Replace(body.into())
+            }
+            Ok(Departure::Answer(answer)) => Flow::Answer(self.answer(answer)),
+            Err(stop) => Flow::Answer(self.refuse(stop, judge)),
         }
     }
 
     /// Refuses a request whose trailers come before its body is complete.
     pub fn request_trailers(&mut self, judge: &mut dyn Judge) -> Option<Answer> {
-        matches!(&self.sending, Sending::Collecting(upload) if !upload.body.is_empty())
-            .then(|| self.refuse(&Fault::CutOff, judge))
+        matches!(&self.sending, Sending::Collecting(outbound) if !outbound.upload.body.is_empty())
+            .then(|| self.refuse(Fault::CutOff.into(), judge))
+    }
+
+    /// Whether the reply's head must go through [`Self::reply_head`].
+    pub fn reads_reply_head(&self) -> bool {
+        !matches!(self.receiving, Receiving::Unread)
     }
 
     /// Returns the edits that the reply's headers need, or refuses it by them.
     pub fn reply_head(&mut self, head: Head, judge: &mut dyn Judge) -> Result<Vec<HeaderEdit>, Answer> {
-        let Some(provider) = self.dialect.provider().filter(|_| head.text(":status").starts_with('2')) else {
-            return Ok(Vec::new());
+        let provider = match std::mem::replace(&mut self.receiving, Receiving::Unread) {
+            Receiving::Awaited(provider) if self.may_hold_calls(head) => provider,
+            Receiving::Replaced(answer) => return Err(answer),
+            _ => return Ok(Vec::new()),
         };
-        let encoding = head.encoding();
-        if !encoding.is_empty() {
-            let body = self.dialect.error(502, &judge.unreadable(None, None, &Fault::Encoding(encoding)));
-            return Err(self.answer(Answer { status: 502, body }));
-        }
-        self.reply = Some(Reply::new(provider, self.budget.lease(self.settings.limits.held_bytes)));
-        Ok(head.length().map(|_| ("content-length", None)).into_iter().collect())
-    }
-
-    /// Whether the reply's head is of any interest.
-    pub fn reads_reply_head(&self) -> bool {
-        self.dialect.provider().is_some()
+        let limits = self.settings.limits;
+        let decoder = Coding::of(head).and_then(|coding| coding.map(|coding| coding.decoder(limits)).transpose());
+        let decoder = decoder.map_err(|fault| {
+            self.answer(Answer { status: 502, body: provider.error(502, &judge.unreadable(None, None, &fault)) })
+        })?;
+        let edits = [head.length().map(|_| "content-length"), decoder.as_ref().map(|_| "content-encoding")];
+        let declared = if head.mentions("content-type", "text/event-stream") { Framing::Sse } else { Framing::Whole };
+        self.receiving =
+            Receiving::Reading(Reply::new(provider, declared, self.budget.lease(limits.held_bytes)), decoder);
+        Ok(edits.into_iter().flatten().map(|name| (name, None)).collect())
     }
 
     /// Whether the reply's body must go through [`Self::reply_body`].
     pub fn reads_reply_body(&self) -> bool {
-        self.reply.is_some()
+        matches!(self.receiving, Receiving::Reading(..))
     }
 
     pub fn reply_body(&mut self, chunk: &[u8], end: bool, judge: &mut dyn Judge) -> Flow<'static> {
-        match &mut self.reply {
-            Some(reply) => reply.push(Ok(chunk), end, &self.request, &self.settings.limits, judge),
-            None => Flow::Unchanged,
+        let Receiving::Reading(reply, decoder) = &mut self.receiving else { return Flow::Unchanged };
+        let Some(decoder) = decoder else { return reply.push(Ok(chunk), end, &self.request, &self.settings, judge) };
+        if reply.has_ended() {
+            return NOTHING;
+        }
+        let decoded = decoder.push(chunk);
+        match reply.push(decoded.as_deref().map_err(Fault::clone), end, &self.request, &self.settings, judge) {
+            Flow::Unchanged => Flow::Replace(decoded.unwrap_or_default().into()),
+            flow => flow,
         }
     }
 
     /// Records whatever is still held when a reply ends in trailers or a reset, after which nothing can be written.
     pub fn abandon(&mut self, judge: &mut dyn Judge) {
-        if self.reply.take().is_some_and(|reply| !reply.is_clear()) {
+        if let Receiving::Reading(reply, _) = std::mem::replace(&mut self.receiving, Receiving::Unread)
+            && reply.may_hold_call()
+        {
             judge.unreadable(None, None, &Fault::CutOff);
         }
     }
 
-    fn inspect(&self, judge: &mut dyn Judge) -> Result<Option<Answer>, Fault> {
-        if self.request.body().is_empty() {
-            return Ok(None);
-        }
-        let document = self.request.parse()?;
-        let mut judging = Judging { judge, request: &self.request, limits: &self.settings.limits, streamed: false };
-        match self.dialect.provider() {
-            Some(_) => Ok(None),
-            None => mcp::inspect(document.root(), &mut judging),
-        }
+    fn is_only_likely(&self) -> bool {
+        matches!(self.route, Route::Read(_, Fit::Likely))
     }
 
-    fn refuse(&mut self, fault: &Fault, judge: &mut dyn Judge) -> Answer {
-        let status = fault.status();
-        self.answer(Answer { status, body: self.dialect.error(status, &judge.unreadable(None, None, fault)) })
+    /// Error replies pass as they are, and so does an ordinary service's page or file.
+    fn may_hold_calls(&self, head: Head) -> bool {
+        let is = |kind| head.mentions("content-type", kind);
+        let names_model = || self.request.read(|request| Some(request.field("model").ok()?.is_some())) == Some(true);
+        head.text(":status").starts_with('2')
+            && match self.route {
+                Route::McpAnswers => is("text/event-stream") && Coding::of(head) == Ok(None),
+                _ => {
+                    !self.is_only_likely()
+                        || is("json")
+                        || is("stream")
+                        || head.text("content-type").is_empty()
+                        || names_model()
+                }
+            }
+    }
+
+    fn refuse(&mut self, stop: Stop, judge: &mut dyn Judge) -> Answer {
+        let (status, text) = match stop {
+            Stop::Fault(fault) => (fault.status(), judge.unreadable(None, None, &fault)),
+            Stop::Refused(text) => (403, text),
+        };
+        let speaker: &dyn Provider = if matches!(self.route, Route::Refuse(_)) { &OpenaiChat } else { &Relay };
+        self.answer(Answer { status, body: self.request.provider().unwrap_or(speaker).error(status, &text) })
     }
 
     fn answer(&mut self, answer: Answer) -> Answer {
         self.sending = Sending::Answered;
-        self.request = Request::new(self.dialect, Vec::new(), 0);
+        self.request.keep(Vec::new());
         answer
     }
 }

@@ -18,6 +18,12 @@ pub enum Fault {
     Unclear(&'static str),
     #[error("the content encoding {0:?} is not supported")]
     Encoding(String),
+    #[error("the body does not decode as its content encoding says")]
+    Undecodable,
+    #[error("the {0} header does not match the body")]
+    Mismatch(&'static str),
+    #[error("{what} at {path} could carry tool calls unchecked; an operator can list it under `unchecked_routes`")]
+    Unchecked { what: &'static str, path: String },
     #[error("it is larger than `limits.{name}` ({bytes} bytes)")]
     TooLarge { name: &'static str, bytes: usize },
     #[error("this worker already holds `limits.held_bytes` ({0} bytes)")]
@@ -29,6 +35,7 @@ impl Fault {
     pub(crate) fn status(&self) -> u16 {
         match self {
             Self::TooLarge { .. } | Self::Json(remit_json::Error::TooLarge) => 413,
+            Self::Unchecked { .. } => 403,
             Self::Encoding(_) => 415,
             Self::Full(_) => 503,
             _ => 400,

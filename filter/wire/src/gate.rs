@@ -4,7 +4,7 @@ use remit_json::Document;
 
 use crate::{
     fault::Stop,
-    frame::{Event, Framing},
+    frame::{Event, Form, Framing},
     judging::{Cleared, Judging, Rulings},
 };
 
@@ -74,7 +74,7 @@ impl Gate<'_> {
 
     pub fn hold(&mut self, event: Event, part: Part) -> Result<(), Stop> {
         let (held, raw, limits) = (&mut *self.held, event.frame.raw, self.judging.limits);
-        held.irregular |= event.frame.bare && part != Part::Other;
+        held.irregular |= event.frame.form == Form::Bare && part != Part::Other;
         if part == Part::Piece {
             // Streamed a token at a time, a call is a hundredth of its frames. The limit is on the call.
             held.irregular |= held.piece_bytes + raw.len() > limits.held_call_bytes;

@@ -20,13 +20,6 @@ impl<'a> Head<'a> {
         self.all(name).any(|value| value.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes())))
     }
 
-    /// The content codings other than `identity`, in lower case and separated by commas.
-    pub(crate) fn encoding(self) -> String {
-        let codings = self.all("content-encoding").flat_map(|value| value.split(|&byte| byte == b','));
-        let codings = codings.map(|coding| String::from_utf8_lossy(coding.trim_ascii()).to_ascii_lowercase());
-        codings.filter(|coding| !matches!(coding.as_str(), "" | "identity")).collect::<Vec<_>>().join(",")
-    }
-
     pub(crate) fn length(self) -> Option<usize> {
         self.text("content-length").parse::<u64>().ok().map(|length| length.try_into().unwrap_or(usize::MAX))
     }

@@ -23,12 +23,19 @@ pub(crate) trait Fields<'a>: Copy {
         Ok(self.typed(field, Kind::Array)?.into_iter().flat_map(Value::items))
     }
 
+    /// `None` for anything but a whole number from zero up.
+    fn whole_number(self, field: &'static str) -> Result<Option<u64>, Fault>;
+
     fn is(self, field: &'static str, word: &str) -> Result<bool, Fault> {
         Ok(self.text(field)?.is_some_and(|text| text == word))
     }
 }
 
 impl<'a> Fields<'a> for Value<'a> {
+    fn whole_number(self, field: &'static str) -> Result<Option<u64>, Fault> {
+        Ok(self.field(field)?.and_then(Value::as_u64))
+    }
+
     fn typed(self, field: &'static str, kind: Kind) -> Result<Option<Value<'a>>, Fault> {
         match self.field(field)? {
             Some(value) if value.kind() != kind => Err(Fault::Shape { field, expected: describe(kind) }),
@@ -71,6 +78,17 @@ pub(crate) fn patch(object: Value, changes: &[(&str, Option<&str>)]) -> String {
 /// The object with one member set to the given JSON text.
 pub(crate) fn set(object: Value, name: &str, value: &str) -> String {
     patch(object, &[(name, Some(value))])
+}
+
+/// The object with several members set.
+pub(crate) fn set_all(object: Value, changes: &[(&str, String)]) -> String {
+    patch(object, &changes.iter().map(|(name, value)| (*name, Some(value.as_str()))).collect::<Vec<_>>())
+}
+
+/// As [`patch`], or `None` if there is nothing to change.
+pub(crate) fn edit(object: Value, changes: &[(&str, Option<String>)]) -> Option<String> {
+    let changes: Vec<_> = changes.iter().map(|(name, value)| (*name, value.as_deref())).collect();
+    (!changes.is_empty()).then(|| patch(object, &changes))
 }
 
 pub(crate) fn array(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {

@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use remit_json::{Document, Kind, Value};
 
-use crate::{Fault, Judge, Limits, Request, ToolCall, Verdict, arguments::check_keys, fault::Stop};
+use crate::{
+    Fault, Judge, Limits, Origin, Refusal, Request, Settings, ToolCall, Verdict, arguments::check_keys, fault::Stop,
+};
 
 pub(crate) struct Judging<'a> {
     pub judge: &'a mut dyn Judge,
@@ -12,6 +14,7 @@ pub(crate) struct Judging<'a> {
     pub limits: &'a Limits,
     /// A kill ends a stream, but only turns the calls of a whole reply into text.
     pub streamed: bool,
+    refusal: Option<Refusal>,
 }
 
 /// A call as a dialect found it.
@@ -26,7 +29,7 @@ pub(crate) enum Arguments<'a> {
     Object(Value<'a>),
     /// JSON text that should hold an object. Empty text stands for no arguments.
     Text(Cow<'a, str>),
-    /// A JSON string, quotes included, for a tool that takes free text.
+    /// JSON text of any kind, such as the string of a tool that takes free text.
     Freeform(Cow<'a, str>),
     Unreadable(Fault),
 }
@@ -38,12 +41,25 @@ pub(crate) enum Outcome {
     Allowed,
     /// The call becomes this assistant text.
     Text(String),
+    Swapped(Swap),
+}
+
+/// A call to a tool that the request did not declare, which takes the refused call's place and id.
+pub(crate) struct Swap {
+    pub name: String,
+    /// JSON text with the reason alone.
+    pub arguments: String,
+    reason: String,
 }
 
 /// Proof that every held call was allowed. Held bytes leave unchanged only in exchange for it.
 pub(crate) struct Cleared(());
 
-impl Judging<'_> {
+impl<'a> Judging<'a> {
+    pub fn new(judge: &'a mut dyn Judge, request: &'a Request, settings: &'a Settings, streamed: bool) -> Self {
+        Self { judge, request, limits: &settings.limits, streamed, refusal: settings.refusal }
+    }
+
     pub fn rule(&mut self, calls: &[Call]) -> Result<Rulings, Stop> {
         let size = calls.iter().map(|call| call.arguments.size()).sum();
         let verdicts: Vec<_> = calls.iter().map(|call| self.verdict(call, size)).collect();
@@ -54,10 +70,19 @@ impl Judging<'_> {
         if let Some(text) = kill.clone().filter(|_| self.streamed) {
             return Err(Stop::Refused(text));
         }
+        let is_denied = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Deny(_)));
+        let swap_name = (is_denied && kill.is_none()).then(|| self.swap_name()).flatten();
         let outcomes = verdicts.into_iter().map(|verdict| match verdict {
             Verdict::Allow if kill.is_none() => Outcome::Allowed,
             Verdict::Allow => Outcome::Text(WITHHELD.to_owned()),
-            Verdict::Deny(text) | Verdict::Kill(text) => Outcome::Text(text),
+            Verdict::Deny(reason) | Verdict::Kill(reason) => match swap_name.clone() {
+                Some(name) => Outcome::Swapped(Swap {
+                    name,
+                    arguments: serde_json::json!({"reason": reason}).to_string(),
+                    reason,
+                }),
+                None => Outcome::Text(reason),
+            },
         });
         Ok(Rulings(outcomes.collect()))
     }
@@ -66,6 +91,23 @@ impl Judging<'_> {
     pub fn verdict(&mut self, call: &Call, size: usize) -> Verdict {
         self.limits.check_calls(size).and_then(|()| self.read_and_judge(call)).unwrap_or_else(|fault| {
             Verdict::Deny(self.judge.unreadable(call.id.as_deref(), call.name.as_deref(), &fault))
+        })
+    }
+
+    /// The name for refused calls, if they are to stay calls.
+    fn swap_name(&self) -> Option<String> {
+        if self.refusal == Some(Refusal::Text) {
+            return None;
+        }
+        self.request.read(|request| {
+            if self.refusal.is_none() && !self.request.provider()?.forces_call(request)? {
+                return None;
+            }
+            // Longer than any declared name that begins the same way, so equal to none.
+            let lists = request.members().filter(|(key, _)| !matches!(key.as_ref(), "messages" | "input" | "contents"));
+            let names = lists.flat_map(|(_, list)| list.descendants()).filter_map(Value::as_escaped);
+            let taken = names.filter(|name| name.starts_with(SWAP_NAME) && name.len() < 64).map(str::len).max();
+            Some(format!("{SWAP_NAME:_<width$}", width = taken.map_or(0, |length| length + 1)))
         })
     }
 
@@ -85,10 +127,11 @@ impl Judging<'_> {
         }
         check_keys(arguments)?;
         let name = call.name.as_deref().ok_or(Fault::Nameless)?;
-        Ok(self.judge.judge(&ToolCall { id: call.id.as_deref(), name, arguments }, self.request))
+        Ok(self.judge.judge(&ToolCall { id: call.id.as_deref(), name, arguments, origin: Origin::Call }, self.request))
     }
 }
 
+pub(crate) const SWAP_NAME: &str = "remit_refused";
 pub(crate) const WITHHELD: &str = "[remit] This call was not run, because another call sent with it was stopped.";
 
 impl<'a> Arguments<'a> {
@@ -129,6 +172,13 @@ impl Rulings {
 }
 
 impl Outcome {
+    pub fn refusal(&self) -> Option<&str> {
+        match self {
+            Self::Allowed => None,
+            Self::Text(reason) | Self::Swapped(Swap { reason, .. }) => Some(reason),
+        }
+    }
+
     /// Whether the client still gets a call in this place.
     pub fn is_call(&self) -> bool {
         !matches!(self, Self::Text(_))

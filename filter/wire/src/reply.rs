@@ -3,11 +3,11 @@
 use remit_json::{Document, Kind};
 
 use crate::{
-    Fault, Flow, Judge, Limits, Request,
+    Fault, Flow, Judge, Request, Settings,
     budget::Lease,
     dialect::{Provider, Stream},
     fault::Stop,
-    frame::{Cutter, Event, Framing},
+    frame::{Cutter, Event, Form, Framing},
     gate::{Gate, Held},
     judging::Judging,
     marker,
@@ -18,6 +18,8 @@ const KEEP_ALIVE_MS: u64 = 5_000;
 
 pub(crate) struct Reply {
     provider: &'static dyn Provider,
+    /// What the content type says. It counts only if the first bytes cannot be had.
+    declared: Framing,
     state: State,
     held: Held,
     lease: Lease,
@@ -41,6 +43,8 @@ struct Reader {
     /// The start of a frame whose end has not come.
     partial: Vec<u8>,
     body: Body,
+    /// In an array, whether an item has gone out, so that the next needs its comma.
+    sent_item: bool,
 }
 
 enum Body {
@@ -51,9 +55,9 @@ enum Body {
 }
 
 impl Reply {
-    pub fn new(provider: &'static dyn Provider, lease: Lease) -> Self {
+    pub fn new(provider: &'static dyn Provider, declared: Framing, lease: Lease) -> Self {
         let state = State::Opening { mid_line: false };
-        Self { provider, state, held: Held::default(), lease, silent_since_ms: None }
+        Self { provider, declared, state, held: Held::default(), lease, silent_since_ms: None }
     }
 
     /// `chunk` is an error where the bytes could not be had.
@@ -62,19 +66,19 @@ impl Reply {
         chunk: Result<&[u8], Fault>,
         end: bool,
         request: &Request,
-        limits: &Limits,
+        settings: &Settings,
         judge: &mut dyn Judge,
     ) -> Flow<'static> {
         let was_clear = self.is_clear();
         let mut out = Vec::new();
         let (chunk, prefixed) = match chunk {
             Ok(chunk) => {
-                let (rest, prefixed) = self.open(chunk, &mut out);
+                let (rest, prefixed) = self.open(chunk, request, &mut out);
                 (Ok(rest), prefixed)
             }
             Err(fault) => {
                 if matches!(self.state, State::Opening { .. }) {
-                    self.state = State::Reading(Reader::new(self.provider, request.likely_framing()));
+                    self.state = State::Reading(Reader::new(self.provider, self.declared));
                 }
                 (Err(fault), true)
             }
@@ -84,32 +88,45 @@ impl Reply {
             State::Opening { .. } => return Flow::Unchanged,
             State::Ended => return Flow::Replace(Vec::new().into()),
         };
-        let judging = Judging { judge, request, limits, streamed: reader.framing != Framing::Whole };
+        let judging = Judging::new(judge, request, settings, reader.framing != Framing::Whole);
         let mut gate = Gate { judging, framing: reader.framing, held: &mut self.held, out, edited: prefixed };
         let read = chunk.map_err(Stop::from).and_then(|chunk| {
             reader.push(chunk, end, &mut gate)?;
-            Ok(self.lease.resize(reader.partial.capacity() + gate.held.size())?)
+            Ok(self.lease.resize(reader.size() + gate.held.size())?)
         });
         if let Err(stop) = read {
             reader.stop(stop, &mut gate);
-            let out = gate.out;
+            let out = reader.output(gate.out);
             self.state = State::Ended;
             self.lease.release();
             return Flow::Replace(out.into());
         }
         self.silent_since_ms = reader.keep_alive(self.silent_since_ms, &mut gate);
-        let Gate { out, edited, .. } = gate;
+        let (out, edited) = (reader.output(gate.out), gate.edited);
         if was_clear && !edited && self.is_clear() { Flow::Unchanged } else { Flow::Replace(out.into()) }
     }
 
+    pub fn has_ended(&self) -> bool {
+        matches!(self.state, State::Ended)
+    }
+
+    /// Whether any of the bytes that have not gone on could be part of a call.
+    pub fn may_hold_call(&self) -> bool {
+        let State::Reading(Reader { partial, body, .. }) = &self.state else { return false };
+        match body {
+            Body::Stream(stream) => !self.held.is_empty() || marker::find(partial, stream.call_markers()).is_some(),
+            Body::Whole(_) | Body::Sent => !partial.is_empty(),
+        }
+    }
+
     /// Whether every byte so far has gone on.
-    pub fn is_clear(&self) -> bool {
+    fn is_clear(&self) -> bool {
         self.held.is_empty() && !matches!(&self.state, State::Reading(reader) if !reader.partial.is_empty())
     }
 
     /// Picks the framing by the first byte that matters, since clients ignore the content type and some providers
     /// omit it. Returns the rest of the chunk, and whether `out` got a byte of ours.
-    fn open<'a>(&mut self, chunk: &'a [u8], out: &mut Vec<u8>) -> (&'a [u8], bool) {
+    fn open<'a>(&mut self, chunk: &'a [u8], request: &Request, out: &mut Vec<u8>) -> (&'a [u8], bool) {
         let State::Opening { mid_line } = &mut self.state else { return (chunk, false) };
         let lead = chunk.iter().take_while(|byte| crate::upload::is_lead(**byte)).count();
         let (lead, rest) = chunk.split_at(lead);
@@ -117,8 +134,7 @@ impl Reply {
         *mid_line = lead.last().map_or(*mid_line, |byte| !matches!(byte, b'\n' | b'\r'));
         let framing = match rest.first() {
             None => return (rest, false),
-            Some(b'd' | b'e' | b'i' | b'r' | b':') => Framing::Sse,
-            Some(_) => Framing::Whole,
+            Some(first) => self.provider.framing(*first, request),
         };
         // Some clients would take the lead for part of the first field's name.
         let breaks_line = *mid_line && framing == Framing::Sse;
@@ -131,7 +147,21 @@ impl Reply {
 impl Reader {
     fn new(provider: &'static dyn Provider, framing: Framing) -> Self {
         let body = if framing == Framing::Whole { Body::Whole(provider) } else { Body::Stream(provider.stream()) };
-        Self { framing, cutter: framing.cutter(), partial: Vec::new(), body }
+        Self { framing, cutter: framing.cutter(), partial: Vec::new(), body, sent_item: false }
+    }
+
+    fn size(&self) -> usize {
+        self.partial.capacity() + if let Body::Stream(stream) = &self.body { stream.size() } else { 0 }
+    }
+
+    /// Blanks the comma before an array's first item, which has one if it was rewritten or the one before was dropped.
+    fn output(&mut self, mut out: Vec<u8>) -> Vec<u8> {
+        if self.framing == Framing::Array && !self.sent_item {
+            let first = out.iter_mut().find(|byte| matches!(byte, b',' | b'{'));
+            self.sent_item = first.is_some();
+            first.filter(|byte| **byte == b',').into_iter().for_each(|comma| *comma = b' ');
+        }
+        out
     }
 
     fn push(&mut self, mut rest: &[u8], end: bool, gate: &mut Gate) -> Result<(), Stop> {
@@ -161,11 +191,13 @@ impl Reader {
     /// Passes, in one piece, the whole frames before the next marker.
     fn skip_text<'a>(&self, bytes: &'a [u8], gate: &mut Gate) -> &'a [u8] {
         let Body::Stream(stream) = &self.body else { return bytes };
-        let Some(markers) = stream.markers().filter(|_| gate.held.is_empty() && self.framing == Framing::Sse) else {
+        let Some((markers, whole_frames)) =
+            stream.markers().zip(self.framing.whole_frames()).filter(|_| gate.held.is_empty())
+        else {
             return bytes;
         };
         let (clean, _) = bytes.split_at(marker::find(bytes, markers).unwrap_or(bytes.len()));
-        let (text, rest) = bytes.split_at(self.framing.whole_frames(clean));
+        let (text, rest) = bytes.split_at(whole_frames(clean));
         gate.out.extend_from_slice(text);
         rest
     }
@@ -179,7 +211,9 @@ impl Reader {
         if !self.partial.is_empty() {
             match self.flush(gate) {
                 // Half an event is what a cut looks like; the dialect refuses the call that it belonged to.
-                Err(Stop::Fault(Fault::Json(remit_json::Error::CutOff))) if !gate.held.is_empty() => gate.discard(),
+                Err(Stop::Fault(Fault::Json(remit_json::Error::CutOff) | Fault::CutOff)) if !gate.held.is_empty() => {
+                    gate.discard()
+                }
                 other => other?,
             }
         }
@@ -193,25 +227,35 @@ impl Reader {
         let depth = gate.judging.limits.json_depth;
         match &mut self.body {
             Body::Stream(stream) => {
-                if gate.held.is_empty() && stream.markers().is_some_and(|words| marker::find(raw, words).is_none()) {
+                let wrapped =
+                    (self.framing == Framing::WrappedEventStream).then(|| self.framing.open(raw)).transpose()?;
+                let text = wrapped.as_ref().map_or(raw, |frame| &frame.data);
+                if gate.held.is_empty() && stream.markers().is_some_and(|words| marker::find(text, words).is_none()) {
                     gate.out.extend_from_slice(raw);
                     return Ok(());
                 }
-                let frame = self.framing.open(raw)?;
+                let frame = wrapped.map_or_else(|| self.framing.open(raw), Ok)?;
+                if frame.form == Form::Last {
+                    stream.finish(gate)?;
+                }
                 let document = match Document::parse(&frame.data, depth) {
                     Ok(document) => Some(document),
                     Err(_) if marker::find(&frame.data, stream.call_markers()).is_none() => None,
                     Err(error) => return Err(error.into()),
                 };
                 let json = document.as_ref().map(Document::root);
-                if json.is_some_and(|json| json.kind() == Kind::Array) {
+                if json.is_some_and(|json| json.kind() == Kind::Array)
+                    && marker::find(&frame.data, stream.call_markers()).is_some()
+                {
                     return Err(Fault::Shape { field: "data", expected: "an object" }.into());
                 }
                 stream.read(Event { frame: &frame, json }, gate)
             }
             Body::Whole(provider) => {
                 let document = Document::parse(raw, depth)?;
-                if document.root().kind() != Kind::Object {
+                if document.root().kind() != Kind::Object
+                    && marker::find(raw, provider.stream().call_markers()).is_some()
+                {
                     return Err(Fault::Unclear("the reply is not a JSON object").into());
                 }
                 match provider.whole(document.root(), &mut gate.judging)? {
@@ -251,7 +295,10 @@ impl Reader {
         let now_ms = gate.judging.judge.now_ms();
         match since_ms.filter(|_| gate.out.is_empty()) {
             Some(since_ms) if now_ms.abs_diff(since_ms) < KEEP_ALIVE_MS => return Some(since_ms),
-            Some(_) => stream.keep_alive(gate),
+            Some(_) => match stream.keep_alive().filter(|_| self.framing == Framing::Sse) {
+                Some((name, data)) => self.framing.write(&mut gate.out, name, data),
+                None => self.framing.write_filler(&mut gate.out),
+            },
             None => {}
         }
         Some(now_ms)

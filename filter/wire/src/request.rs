@@ -2,23 +2,32 @@
 
 use remit_json::{Document, Value};
 
-use crate::{Dialect, Fault, frame::Framing, json::Fields};
+use crate::{Fault, dialect::Provider, json::Fields};
 
-#[derive(Debug)]
 pub struct Request {
-    dialect: Dialect,
+    /// `None` on MCP.
+    provider: Option<&'static dyn Provider>,
     body: Vec<u8>,
     json_depth: usize,
 }
 
 impl Request {
-    pub(crate) fn new(dialect: Dialect, body: Vec<u8>, json_depth: usize) -> Self {
-        Self { dialect, body, json_depth }
+    pub(crate) fn new(provider: Option<&'static dyn Provider>, json_depth: usize) -> Self {
+        Self { provider, body: Vec::new(), json_depth }
     }
 
     /// The text that names the conversation. `None` on MCP. It parses the request, so ask only when needed.
     pub fn first_user_turn(&self) -> Option<String> {
-        self.dialect.provider()?.first_user_turn(self.parse().ok()?.root())
+        let provider = self.provider?;
+        self.read(|request| provider.first_user_turn(request))
+    }
+
+    pub(crate) fn keep(&mut self, body: Vec<u8>) {
+        self.body = body;
+    }
+
+    pub(crate) fn provider(&self) -> Option<&'static dyn Provider> {
+        self.provider
     }
 
     pub(crate) fn body(&self) -> &[u8] {
@@ -30,10 +39,8 @@ impl Request {
         Ok(Document::parse(json, self.json_depth)?)
     }
 
-    /// The framing that the client expects, for when the reply's own cannot be seen.
-    pub(crate) fn likely_framing(&self) -> Framing {
-        let streamed = self.parse().ok().and_then(|request| request.root().field("stream").ok()??.as_bool());
-        if streamed == Some(true) { Framing::Sse } else { Framing::Whole }
+    pub(crate) fn read<T>(&self, question: impl FnOnce(Value) -> Option<T>) -> Option<T> {
+        question(self.parse().ok()?.root())
     }
 }
 

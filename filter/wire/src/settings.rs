@@ -11,6 +11,30 @@ pub struct Settings {
     pub limits: Limits,
     /// Tried before the built-in routes.
     pub routes: Vec<Route>,
+    /// Guarded as the known providers are.
+    pub guarded_hosts: Vec<String>,
+    pub unchecked_routes: Vec<UncheckedRoute>,
+    /// Without it, text, except where the request forces a call.
+    pub refusal: Option<Refusal>,
+}
+
+/// What a refused call becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    Text,
+    /// A call to a tool that does not exist, which the agent's harness answers with an error.
+    ToolError,
+}
+
+/// Paths that pass unread although they would be refused as unknown, as tunnels or as gRPC.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UncheckedRoute {
+    /// Without it, any host.
+    pub host: Option<String>,
+    /// Whole segments.
+    pub path_prefix: String,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]

@@ -1,19 +1,26 @@
 //! Collects a request's body.
 
-use crate::{Fault, Limits, budget::Lease, nesting::Nesting};
+use crate::{Fault, Head, Limits, budget::Lease, encoding::Coding, nesting::Nesting};
 
 #[derive(Debug)]
 pub(crate) struct Upload {
     pub body: Vec<u8>,
     pub lease: Lease,
     /// The Content-Length, if there is one.
-    length: Option<usize>,
+    pub length: Option<usize>,
+    pub coding: Option<Coding>,
     nesting: Nesting,
 }
 
 impl Upload {
-    pub fn new(length: Option<usize>, lease: Lease) -> Self {
-        Self { body: Vec::new(), lease, length, nesting: Nesting::default() }
+    pub fn new(head: Head, lease: Lease) -> Result<Self, Fault> {
+        Ok(Self {
+            body: Vec::new(),
+            lease,
+            length: head.length(),
+            coding: Coding::of(head)?,
+            nesting: Nesting::default(),
+        })
     }
 
     /// Adds a chunk, and returns whether the body is now complete.
@@ -22,8 +29,12 @@ impl Upload {
     /// trailer callback cannot write a body.
     pub fn push(&mut self, chunk: Vec<u8>, end: bool, limits: &Limits) -> Result<bool, Fault> {
         let size = self.body.len() + chunk.len();
-        limits.check_body(size)?;
-        let complete = end || self.length.map_or_else(|| self.nesting.close(&chunk).is_some(), |length| size >= length);
+        limits.check_body(size.max(self.length.unwrap_or(0)))?;
+        let complete = match self.length {
+            _ if end => true,
+            Some(length) => size >= length,
+            None => self.coding.is_none() && self.nesting.close(&chunk).is_some(),
+        };
         if self.body.is_empty() {
             self.lease.resize(size)?;
             self.body = chunk;
@@ -37,9 +48,22 @@ impl Upload {
         self.body.extend_from_slice(&chunk);
         Ok(complete)
     }
+
+    /// The complete body, decoded.
+    pub fn decode(&mut self, limits: Limits) -> Result<Option<Vec<u8>>, Fault> {
+        let Some(coding) = self.coding.filter(|_| !self.body.is_empty()) else { return Ok(None) };
+        let decoded = coding.decode(&self.body, limits)?;
+        self.lease.resize(self.body.capacity() + decoded.capacity())?;
+        Ok(Some(decoded))
+    }
 }
 
 /// Whether a byte may come before a body's content: white space, or part of a byte order mark.
 pub(crate) fn is_lead(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | 0xef | 0xbb | 0xbf)
+}
+
+/// Whether a body that starts like this cannot be a JSON object or array, in any Unicode encoding.
+pub(crate) fn is_not_json(start: &[u8]) -> bool {
+    start.iter().find(|byte| !is_lead(**byte)).is_some_and(|byte| !matches!(byte, b'{' | b'[' | 0 | 0xfe | 0xff))
 }

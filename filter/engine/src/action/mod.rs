@@ -2,6 +2,7 @@
 
 mod arguments;
 mod host;
+pub(crate) mod hosted;
 mod name;
 mod path;
 pub(crate) mod tables;

@@ -33,6 +33,8 @@ pub struct Decision {
     pub session: Option<session::Total>,
     /// The `jti` of the descriptor that counts for the caller.
     pub descriptor: Option<Arc<str>>,
+    /// Whether it is about a request's offer of a provider-run tool, not about a call.
+    pub declared: bool,
     identity: Option<Identity>,
     tool: Option<String>,
     time_ms: u64,
@@ -57,6 +59,7 @@ impl Decision {
             threshold: None,
             session: None,
             descriptor: None,
+            declared: false,
             identity: facts.identity.cloned(),
             tool: tool.map(|tool| text::clip(tool, MAX_TOOL_BYTES).to_owned()),
             time_ms: facts.now_ms,

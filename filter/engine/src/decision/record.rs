@@ -28,6 +28,7 @@ impl Decision {
             }),
             descriptor: self.descriptor.as_deref(),
             tool: self.tool.as_deref(),
+            declared: self.declared.then_some(true),
             classes: self.classes.iter().map(|class| class.name()).collect(),
             reasons: self.reasons.iter().map(|reason| reason.name()).collect(),
             score: self.score,
@@ -97,6 +98,8 @@ struct Record<'a> {
     identity: Option<Caller<'a>>,
     descriptor: Option<&'a str>,
     tool: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    declared: Option<bool>,
     classes: Vec<&'a str>,
     reasons: Vec<&'a str>,
     score: f64,

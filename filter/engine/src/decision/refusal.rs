@@ -11,12 +11,13 @@ impl Decision {
     /// The model reads this too, so it gives no argument, limit, score or threshold.
     pub fn refusal(&self) -> String {
         let subject = match &self.tool {
+            Some(tool) if self.declared => format!("The provider-run tool `{}`", inert(tool)),
             Some(tool) => format!("The call to `{}`", inert(tool)),
             None => "This message".to_owned(),
         };
         let outcome = match self.verb {
             Verb::Ask => "needs a human's approval and was not run",
-            Verb::Kill => "was refused and the turn was stopped",
+            Verb::Kill => "was refused, along with any further call sent with it",
             Verb::Allow | Verb::Deny => "was refused",
         };
         let mut why: Vec<String> = self.reasons.iter().map(|&it| self.explain(it)).collect();

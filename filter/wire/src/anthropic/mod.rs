@@ -2,7 +2,7 @@
 
 mod stream;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use remit_json::Value;
 use serde_json::json;
@@ -11,7 +11,8 @@ use crate::{
     Fault,
     dialect::{Provider, Stream},
     fault::Stop,
-    json::{Fields, array, patch},
+    hosted::{Declarations, Sorted},
+    json::{Fields, array, edit, patch, quote, set_all},
     judging::{Arguments, Call, Judging, Outcome},
     request::first_user_text,
 };
@@ -24,7 +25,7 @@ impl Provider for Anthropic {
     }
 
     fn stream(&self) -> Box<dyn Stream> {
-        Box::<stream::Blocks>::default()
+        Box::<stream::Events>::default()
     }
 
     fn text_reply(&self, text: &str) -> String {
@@ -48,6 +49,22 @@ impl Provider for Anthropic {
 
     fn first_user_turn(&self, request: Value) -> Option<String> {
         first_user_text(request.field("messages").ok()??, "content")
+    }
+
+    fn forces_call(&self, request: Value) -> Option<bool> {
+        crate::openai_chat::OpenaiChat.forces_call(request)
+    }
+
+    fn request(&self, request: Value, declarations: &mut Declarations) -> Result<Option<String>, Stop> {
+        let servers = Sorted::new(request.list("mcp_servers")?, |server| declarations.admit("mcp", server))?;
+        let gone = servers.removed.iter().map(|server| server.text("name")).collect::<Result<BTreeSet<_>, _>>()?;
+        let tools = Sorted::new(request.list("tools")?, |tool| match tool.text("mcp_server_name")? {
+            Some(server) => Ok(!gone.contains(&Some(server))),
+            None => declarations.admit_typed(tool),
+        })?;
+        let mut changes = tools.tool_changes(request)?;
+        changes.extend(servers.change("mcp_servers"));
+        Ok(edit(request, &changes))
     }
 }
 
@@ -79,6 +96,9 @@ fn judge_message(message: Value, judging: &mut Judging) -> Result<Judged, Stop> 
     let mut outcomes = rulings.iter();
     let content = array(blocks.into_iter().map(|(block, is_call)| match is_call.then(|| outcomes.next()).flatten() {
         None | Some(Outcome::Allowed) => Cow::Borrowed(block.raw()),
+        Some(Outcome::Swapped(swap)) => {
+            set_all(block, &[("name", quote(&swap.name)), ("input", swap.arguments.clone())]).into()
+        }
         Some(Outcome::Text(text)) => json!({"type": "text", "text": text}).to_string().into(),
     }));
     let mut changes = vec![("content", Some(content.as_str()))];

@@ -1,5 +1,6 @@
 //! Cuts a reply into frames, however its bytes are split, and writes frames back.
 
+pub(crate) mod eventstream;
 mod objects;
 mod sse;
 
@@ -11,9 +12,16 @@ use crate::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Framing {
-    Sse,
     /// One JSON value, with the whole reply in it.
     Whole,
+    Sse,
+    /// A JSON value to a line.
+    Lines,
+    /// One JSON array, an item at a time.
+    Array,
+    EventStream,
+    /// An event stream whose frames each hold another stream's event.
+    WrappedEventStream,
 }
 
 /// What a frame carries.
@@ -22,8 +30,18 @@ pub(crate) struct Frame<'a> {
     /// The event's name, where the framing has one.
     pub name: Option<Cow<'a, str>>,
     pub data: Cow<'a, [u8]>,
-    /// The data came in a form that some clients skip.
-    pub bare: bool,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Plain,
+    /// JSON outside any SSE field, which some clients read and others skip.
+    Bare,
+    /// From inside another frame, so that only its data can name it.
+    Wrapped,
+    /// Nothing can be written after it.
+    Last,
 }
 
 /// A frame as a dialect sees it.
@@ -39,36 +57,73 @@ pub(crate) struct Event<'a> {
 pub(crate) enum Cutter {
     Sse(sse::Cutter),
     Objects(objects::Cutter),
+    Array(objects::ArrayCutter),
+    EventStream(eventstream::Cutter),
 }
 
 impl Framing {
+    /// The framing of a text reply that starts with this byte.
+    pub fn of_text(first: u8) -> Self {
+        if matches!(first, b'd' | b'e' | b'i' | b'r' | b':') { Self::Sse } else { Self::Whole }
+    }
+
     pub fn cutter(self) -> Cutter {
         match self {
             Self::Sse => Cutter::Sse(sse::Cutter::default()),
-            Self::Whole => Cutter::Objects(objects::Cutter::default()),
+            Self::Whole | Self::Lines => Cutter::Objects(objects::Cutter::default()),
+            Self::Array => Cutter::Array(objects::ArrayCutter::default()),
+            Self::EventStream | Self::WrappedEventStream => Cutter::EventStream(eventstream::Cutter::default()),
         }
     }
 
     pub fn open(self, raw: &[u8]) -> Result<Frame<'_>, Fault> {
         match self {
+            Self::Whole | Self::Lines => Ok(Frame::plain(raw, raw)),
             Self::Sse => sse::open(raw),
-            Self::Whole => Ok(Frame { raw, name: None, data: Cow::Borrowed(raw), bare: false }),
+            Self::Array => Ok(objects::open_item(raw)),
+            Self::EventStream => eventstream::open(raw),
+            Self::WrappedEventStream => eventstream::unwrap(raw),
         }
     }
 
+    /// A line's break is a frame of its own, so none is written here. An array item always gets a comma before it.
     pub fn write(self, out: &mut Vec<u8>, name: Option<&str>, json: &str) {
         match self {
+            Self::Whole | Self::Lines => out.extend_from_slice(json.as_bytes()),
             Self::Sse => sse::write(out, name, json),
-            Self::Whole => out.extend_from_slice(json.as_bytes()),
+            Self::Array => out.extend(b",".iter().chain(json.as_bytes())),
+            Self::EventStream => eventstream::write(out, name.unwrap_or_default(), json),
+            Self::WrappedEventStream => eventstream::wrap(out, json),
+        }
+    }
+
+    /// Writes something that clients of this framing ignore.
+    pub fn write_filler(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Whole | Self::Lines | Self::Array => out.push(b' '),
+            Self::Sse => out.extend_from_slice(b": remit\n\n"),
+            Self::EventStream | Self::WrappedEventStream => eventstream::write(out, "remitKeepAlive", "{}"),
         }
     }
 
     /// How many leading bytes are certainly whole frames, where that can be told from their end alone.
-    pub fn whole_frames(self, bytes: &[u8]) -> usize {
+    pub fn whole_frames(self) -> Option<fn(&[u8]) -> usize> {
         match self {
-            Self::Sse => sse::whole_frames(bytes),
-            Self::Whole => 0,
+            Self::Sse => Some(sse::whole_frames),
+            Self::Lines => Some(objects::whole_lines),
+            _ => None,
         }
+    }
+}
+
+impl<'a> Frame<'a> {
+    fn plain(raw: &'a [u8], data: &'a [u8]) -> Self {
+        Self { raw, name: None, data: Cow::Borrowed(data), form: Form::Plain }
+    }
+
+    /// Whether a client that goes by event names takes the frame for one of this name.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.form == Form::Wrapped || self.name.as_deref() == Some(name)
     }
 }
 
@@ -78,6 +133,8 @@ impl Cutter {
         match self {
             Self::Sse(cutter) => cutter.cut(bytes),
             Self::Objects(cutter) => cutter.cut(bytes),
+            Self::Array(cutter) => cutter.cut(bytes),
+            Self::EventStream(cutter) => cutter.cut(bytes),
         }
     }
 }

@@ -1,5 +1,8 @@
-//! Frames that are bare JSON values.
+//! Frames that are bare JSON values: one alone, one to a line, or the items of an array.
 
+use std::borrow::Cow;
+
+use super::{Form, Frame};
 use crate::nesting::Nesting;
 
 /// A frame is one bracketed value, or one byte of the white space between two.
@@ -15,4 +18,35 @@ impl Cutter {
         self.0 = None;
         Some(end)
     }
+}
+
+/// A frame is the opening bracket, an item with the comma before it, or the closing bracket.
+#[derive(Debug, Default)]
+pub(crate) struct ArrayCutter {
+    opened: bool,
+    items: Cutter,
+}
+
+impl ArrayCutter {
+    pub fn cut(&mut self, bytes: &[u8]) -> Option<usize> {
+        if !self.opened && !bytes.is_empty() {
+            self.opened = true;
+            return Some(1);
+        }
+        self.items.cut(bytes)
+    }
+}
+
+pub(super) fn open_item(raw: &[u8]) -> Frame<'_> {
+    match raw.strip_prefix(b",").unwrap_or(raw) {
+        b"[" => Frame::plain(raw, b""),
+        b"]" => Frame { raw, name: None, data: Cow::Borrowed(b""), form: Form::Last },
+        item => Frame::plain(raw, item),
+    }
+}
+
+/// In valid JSON, a closing and an opening brace meet across a bare line break only between two values.
+pub(super) fn whole_lines(bytes: &[u8]) -> usize {
+    let parts_values = |at: &usize| matches!(bytes.get(..at + 2), Some([.., b'}', b'\n', b'{']));
+    memchr::memrchr_iter(b'\n', bytes).find(parts_values).map_or(0, |at| at + 1)
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Frame;
+use super::{Form, Frame};
 use crate::Fault;
 
 /// A frame runs to the end of its first blank line.
@@ -62,8 +62,8 @@ pub(super) fn open(raw: &[u8]) -> Result<Frame<'_>, Fault> {
     }
     match data {
         Some(_) if bare => Err(Fault::Unclear("an event mixes data lines with JSON outside them")),
-        Some(data) => Ok(Frame { raw, name, data, bare }),
-        None => Ok(Frame { raw, name, data: Cow::Borrowed(if bare { raw } else { b"" }), bare }),
+        None if bare => Ok(Frame { raw, name, data: Cow::Borrowed(raw), form: Form::Bare }),
+        data => Ok(Frame { raw, name, data: data.unwrap_or_default(), form: Form::Plain }),
     }
 }
 

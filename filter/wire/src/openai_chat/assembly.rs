@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use remit_json::Value;
 
-use super::entry::{Entry, Form};
+use super::entry::{Entry, Form, SIGNATURE};
 use crate::{
     Fault,
     arguments::Pieces,
     json::{enclose, is_blank, quote},
-    judging::{Arguments, Call},
+    judging::{Arguments, Call, Outcome},
 };
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub(super) struct Draft {
     name: String,
     pieces: Pieces,
     /// Members that this reader does not know, such as a thought signature, as source text by key.
-    pub extras: BTreeMap<String, String>,
+    extras: BTreeMap<String, String>,
     fault: Option<Fault>,
 }
 
@@ -121,17 +121,24 @@ impl Draft {
     }
 
     /// The delta member that carries the whole call, as the `index`th of its choice.
-    pub fn member(&self, index: usize) -> String {
-        let (name, field) = (quote(&self.name), self.form.arguments_field());
-        let body = format!(r#"{{"name":{name},"{field}":{}}}"#, self.pieces.quoted());
-        let kind = match self.form {
+    /// `first` is the choice's first call, whose signature goes to the first call that is sent.
+    pub fn member(&self, index: usize, outcome: &Outcome, first: &Self) -> String {
+        let (form, name, arguments) = match (outcome, self.form) {
+            (Outcome::Swapped(swap), Form::Legacy) => (Form::Legacy, &swap.name, quote(&swap.arguments)),
+            (Outcome::Swapped(swap), _) => (Form::Function, &swap.name, quote(&swap.arguments)),
+            (_, form) => (form, &self.name, self.pieces.quoted()),
+        };
+        let body = format!(r#"{{"name":{},"{}":{arguments}}}"#, quote(name), form.arguments_field());
+        let kind = match form {
             Form::Legacy => return format!(r#""function_call":{body}"#),
             Form::Function => "function",
             Form::Custom => "custom",
         };
         let id = quote(&self.id.clone().unwrap_or_else(|| format!("call_remit_{index}")));
         let known = format!(r#""index":{index},"id":{id},"type":"{kind}","{kind}":{body}"#);
-        let extras = self.extras.iter().map(|(key, value)| format!("{}:{value}", quote(key)));
+        let signature =
+            first.extras.get_key_value(SIGNATURE).filter(|_| index == 0 && !self.extras.contains_key(SIGNATURE));
+        let extras = self.extras.iter().chain(signature).map(|(key, value)| format!("{}:{value}", quote(key)));
         format!(r#""tool_calls":[{}]"#, enclose('{', [known].into_iter().chain(extras), '}'))
     }
 

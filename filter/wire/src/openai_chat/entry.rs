@@ -6,11 +6,14 @@ use remit_json::{Kind, Value};
 
 use crate::{
     Fault,
-    json::{Fields, is_blank},
-    judging::{Arguments, Call},
+    json::{Fields, edit, is_blank, quote},
+    judging::{Arguments, Call, Outcome},
 };
 
-pub(super) struct Entry<'a> {
+/// Where Gemini puts the thought signature that it wants back on the first call of a turn.
+pub(super) const SIGNATURE: &str = "extra_content";
+
+pub(crate) struct Entry<'a> {
     pub source: Value<'a>,
     pub form: Form,
     pub index: Option<u64>,
@@ -20,7 +23,7 @@ pub(super) struct Entry<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Function,
     /// A tool that takes free text.
     Custom,
@@ -58,6 +61,30 @@ impl<'a> Entry<'a> {
         let arguments = arguments.filter(|arguments| arguments.as_escaped() != Some(""));
         let index = source.field("index")?.and_then(Value::as_u64);
         Ok(Self { source, form, index, id: source.text("id")?, name, arguments })
+    }
+
+    /// The entry that the client gets, with the signature of a refused call before it, if it has none of its own.
+    pub fn rewritten(&self, outcome: &Outcome, signature: Option<Value>) -> Cow<'a, str> {
+        let mut changes = Vec::from_iter(
+            signature
+                .filter(|_| self.signature().is_none())
+                .map(|signature| (SIGNATURE, Some(signature.raw().to_owned()))),
+        );
+        if let Outcome::Swapped(swap) = outcome {
+            // Ollama's arguments are an object, and everyone else's a string.
+            let is_object = self.arguments.is_some_and(|arguments| arguments.kind() == Kind::Object);
+            let arguments = if is_object { swap.arguments.clone() } else { quote(&swap.arguments) };
+            let body = format!(r#"{{"name":{},"arguments":{arguments}}}"#, quote(&swap.name));
+            if self.form == Form::Legacy {
+                return body.into();
+            }
+            changes.extend([("type", Some(quote("function"))), ("function", Some(body)), ("custom", None)]);
+        }
+        edit(self.source, &changes).map_or(self.source.raw().into(), Cow::Owned)
+    }
+
+    pub fn signature(&self) -> Option<Value<'a>> {
+        self.source.field(SIGNATURE).ok()?
     }
 
     /// The entry as a whole call. `truncated` if the model ran out of tokens in it.

@@ -2,19 +2,20 @@
 
 mod assembly;
 mod entry;
+mod request;
 mod stream;
-
-use std::borrow::Cow;
 
 use remit_json::{Kind, Value};
 use serde_json::json;
 
-use self::entry::{Entry, Form};
+pub(crate) use self::entry::Entry;
+use self::entry::Form;
 use crate::{
     Fault,
     dialect::{Provider, Stream},
     fault::Stop,
-    json::{Fields, array, patch, quote, set},
+    hosted::Declarations,
+    json::{Fields, array, patch, quote, set, set_all},
     judging::{Judging, Outcome},
     request::first_user_text,
 };
@@ -64,6 +65,14 @@ impl Provider for OpenaiChat {
     fn first_user_turn(&self, request: Value) -> Option<String> {
         first_user_text(request.field("messages").ok()??, "content")
     }
+
+    fn forces_call(&self, request: Value) -> Option<bool> {
+        request::forces_call(request)
+    }
+
+    fn request(&self, request: Value, declarations: &mut Declarations) -> Result<Option<String>, Stop> {
+        request::admit(request, declarations)
+    }
 }
 
 fn rewrite_choice<'a>(choice: Value, outcomes: &mut impl Iterator<Item = &'a Outcome>) -> Result<String, Fault> {
@@ -74,35 +83,39 @@ fn rewrite_choice<'a>(choice: Value, outcomes: &mut impl Iterator<Item = &'a Out
         let ruled: Vec<_> = Entry::all(Some(message))?.into_iter().zip(&mut *outcomes).collect();
         has_call |= ruled.iter().any(|(_, outcome)| outcome.is_call());
         if ruled.iter().any(|(_, outcome)| !matches!(outcome, Outcome::Allowed)) {
-            changes.push((holder, rewrite_message(message, &ruled)?));
+            changes.push((holder, rewrite_message(message, "content", &ruled)?));
         }
     }
     if !has_call && !changes.is_empty() && awaits_results(choice)? {
         changes.push(("finish_reason", quote("stop")));
     }
-    let changes: Vec<_> = changes.iter().map(|(name, value)| (*name, Some(value.as_str()))).collect();
-    Ok(if changes.is_empty() { choice.raw().to_owned() } else { patch(choice, &changes) })
+    Ok(if changes.is_empty() { choice.raw().to_owned() } else { set_all(choice, &changes) })
 }
 
-fn rewrite_message(message: Value, ruled: &[(Entry, &Outcome)]) -> Result<String, Fault> {
+/// The message with its refused calls gone, and their refusals added to its member `text`.
+pub(crate) fn rewrite_message(message: Value, text: &str, ruled: &[(Entry, &Outcome)]) -> Result<String, Fault> {
     let (mut calls, mut legacy) = (Vec::new(), None);
-    for (entry, _) in ruled.iter().filter(|(_, outcome)| outcome.is_call()) {
+    let mut signature = ruled.first().and_then(|(first, _)| first.signature());
+    for (entry, outcome) in ruled.iter().filter(|(_, outcome)| outcome.is_call()) {
         match entry.form {
-            Form::Legacy => legacy = Some(entry.source.raw()),
-            Form::Function | Form::Custom => calls.push(Cow::Borrowed(entry.source.raw())),
+            Form::Legacy => legacy = Some(entry.rewritten(outcome, None)),
+            Form::Function | Form::Custom => calls.push(entry.rewritten(outcome, signature.take())),
         }
     }
     let calls = (!calls.is_empty()).then(|| array(calls));
-    let content = message.field("content")?;
+    let content = message.field(text)?;
     let content = match refusal_text(ruled.iter().map(|(_, outcome)| *outcome)) {
         Some(text) => append_text(content, &text),
         None => content.map_or("null", Value::raw).to_owned(),
     };
-    Ok(patch(message, &[("content", Some(&content)), ("tool_calls", calls.as_deref()), ("function_call", legacy)]))
+    Ok(patch(
+        message,
+        &[(text, Some(&content)), ("tool_calls", calls.as_deref()), ("function_call", legacy.as_deref())],
+    ))
 }
 
 /// A `content` value with a paragraph added.
-pub(crate) fn append_text(content: Option<Value>, text: &str) -> String {
+fn append_text(content: Option<Value>, text: &str) -> String {
     match content {
         Some(parts) if parts.kind() == Kind::Array => {
             let added = json!({"type": "text", "text": text}).to_string();
@@ -116,7 +129,7 @@ pub(crate) fn append_text(content: Option<Value>, text: &str) -> String {
 }
 
 /// The refusals among some outcomes, a paragraph each.
-pub(crate) fn refusal_text<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Option<String> {
+fn refusal_text<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Option<String> {
     let texts =
         outcomes.filter_map(|outcome| if let Outcome::Text(text) = outcome { Some(text.as_str()) } else { None });
     Some(texts.collect::<Vec<_>>().join("\n\n")).filter(|text| !text.is_empty())

@@ -17,9 +17,9 @@ use crate::{
     Fault,
     dialect::{Provider, Stream},
     fault::Stop,
-    frame::Event,
+    frame::{Event, Framing},
     gate::{Gate, Part},
-    json::{Fields, array, is_blank, patch, quote, set},
+    json::{Fields, array, is_blank, patch, quote, set, set_all},
     judging::{Outcome, Rulings},
     marker::Markers,
 };
@@ -116,7 +116,7 @@ impl Stream for Chunks {
     }
 
     fn finish(&mut self, gate: &mut Gate) -> Result<(), Stop> {
-        if self.settle(Some(Fault::Unfinished), gate)? {
+        if self.settle(Some(Fault::Unfinished), gate)? && gate.framing == Framing::Sse {
             gate.write(None, "[DONE]");
         }
         Ok(())
@@ -219,8 +219,8 @@ impl Chunks {
                 );
             }
             let mut position = 0;
-            for (draft, _) in ruled.iter().filter(|(_, outcome)| outcome.is_call()) {
-                write(&draft.member(position), "null");
+            for (draft, outcome) in ruled.iter().filter(|(_, outcome)| outcome.is_call()) {
+                write(&draft.member(position, outcome, choice.calls().drafts.first().unwrap_or(draft)), "null");
                 position += usize::from(draft.form != Form::Legacy);
             }
             let has_call = ruled.iter().map(|(_, outcome)| *outcome).any(Outcome::is_call);
@@ -263,7 +263,7 @@ fn strip(choice: Value, emptied: &[u64]) -> Result<String, Fault> {
     if emptied.binary_search(&index(choice)?).is_ok() && awaits_results(choice)? {
         changes.push(("finish_reason", quote("stop")));
     }
-    Ok(patch(choice, &changes.iter().map(|(name, value)| (*name, Some(value.as_str()))).collect::<Vec<_>>()))
+    Ok(set_all(choice, &changes))
 }
 
 fn index(choice: Value) -> Result<u64, Fault> {

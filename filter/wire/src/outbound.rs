@@ -1,0 +1,141 @@
+//! The request's half of an exchange: collect the body, judge it, and say what goes upstream.
+
+use crate::{
+    Answer, Dialect, Fault, Head, HeaderEdit, Judge, Request, Settings,
+    budget::Lease,
+    fault::Stop,
+    hosted::Declarations,
+    judging::Judging,
+    mcp::{self, Mirror},
+    route::Fit,
+    upload::Upload,
+};
+
+pub(crate) struct Outbound {
+    pub upload: Upload,
+    kind: Kind,
+    /// Whether the Content-Length goes upstream, so that the body must keep its size.
+    fixed_length: bool,
+}
+
+enum Kind {
+    Llm,
+    /// An LLM request whose body and some headers must stay as they are.
+    Signed,
+    Mcp(Mirror),
+    /// On the transport that answers on another stream.
+    RelayedMcp(Mirror),
+    /// It looks like MCP, but on a guarded host nothing else may pass as that.
+    Unproven(Mirror),
+}
+
+/// What becomes of a complete request.
+pub(crate) enum Departure {
+    /// Send the bytes that are kept as the request.
+    AsKept,
+    Send(Vec<u8>),
+    /// Send these bytes, then give the client this answer in place of the server's.
+    SendThenAnswer(Vec<u8>, Answer),
+    Answer(Answer),
+}
+
+impl Outbound {
+    /// Also returns the edits that the request's headers need.
+    pub fn new(
+        dialect: Dialect,
+        fit: Fit,
+        head: Head,
+        lease: Lease,
+        judge: &mut dyn Judge,
+    ) -> Result<(Self, Vec<HeaderEdit>), Fault> {
+        let upload = Upload::new(head, lease)?;
+        let kind = match dialect {
+            Dialect::Mcp if fit == Fit::Unproven => Kind::Unproven(Mirror::of(head)),
+            Dialect::Mcp if mcp::relay::is_relayed(head, judge) => Kind::RelayedMcp(Mirror::of(head)),
+            Dialect::Mcp => Kind::Mcp(Mirror::of(head)),
+            _ if is_signed(head) => Kind::Signed,
+            _ => Kind::Llm,
+        };
+        let mut edits = Vec::new();
+        let signs_encoding =
+            head.mentions("authorization", "accept-encoding") || head.mentions(":path", "accept-encoding");
+        if dialect != Dialect::Mcp && !signs_encoding {
+            edits.push(("accept-encoding", Some("identity")));
+        }
+        let decodes = upload.coding.is_some() && !matches!(kind, Kind::Signed);
+        edits.extend(decodes.then_some(("content-encoding", None)));
+        let may_grow = match kind {
+            Kind::Llm => dialect.provider().is_some_and(|provider| provider.may_lengthen_request()),
+            Kind::RelayedMcp(_) => true,
+            Kind::Signed | Kind::Mcp(_) | Kind::Unproven(_) => false,
+        };
+        let fixed_length = upload.length.is_some() && !decodes && !may_grow;
+        edits.extend(
+            (upload.length.is_some_and(|length| length > 0) && !fixed_length).then_some(("content-length", None)),
+        );
+        Ok((Self { upload, kind, fixed_length }, edits))
+    }
+
+    /// Takes the complete body into `request`, and judges it.
+    pub fn depart(
+        &mut self,
+        request: &mut Request,
+        settings: &Settings,
+        judge: &mut dyn Judge,
+    ) -> Result<Departure, Stop> {
+        let decoded = self.upload.decode(settings.limits)?;
+        let sent = std::mem::take(&mut self.upload.body);
+        let (body, encoded) = match decoded {
+            Some(decoded) => (decoded, Some(sent)),
+            None => (sent, None),
+        };
+        request.keep(body);
+        let unchanged =
+            || encoded.filter(|_| matches!(self.kind, Kind::Signed)).map_or(Departure::AsKept, Departure::Send);
+        if request.body().is_empty() {
+            return Ok(unchanged());
+        }
+        let document = request.parse()?;
+        let mut judging = Judging::new(judge, request, settings, false);
+        let mirror = match &self.kind {
+            Kind::Unproven(_) if !mcp::is_rpc(document.root()) => {
+                return Err(Fault::Unchecked { what: "an unknown endpoint", path: "this path".into() }.into());
+            }
+            Kind::Mcp(mirror) | Kind::RelayedMcp(mirror) | Kind::Unproven(mirror) => mirror,
+            Kind::Llm | Kind::Signed => {
+                let mut declarations =
+                    Declarations { judging: &mut judging, signed: matches!(self.kind, Kind::Signed) };
+                let edited = request.provider().map(|provider| provider.request(document.root(), &mut declarations));
+                return match edited.transpose()?.flatten() {
+                    Some(edited) => Ok(Departure::Send(self.fit(edited, request.body().len())?)),
+                    None => Ok(unchanged()),
+                };
+            }
+        };
+        Ok(match mcp::inspect(document.root(), mirror, &mut judging)? {
+            None => unchanged(),
+            Some(answer) if answer.status == 200 && matches!(self.kind, Kind::RelayedMcp(_)) => {
+                Departure::SendThenAnswer(mcp::relay::ping(&answer.body).into_bytes(), answer)
+            }
+            Some(answer) => Departure::Answer(answer),
+        })
+    }
+
+    /// The headers have left by now, so a body that lost a declaration is padded back to its length.
+    fn fit(&self, edited: String, length: usize) -> Result<Vec<u8>, Fault> {
+        let mut edited = edited.into_bytes();
+        if self.fixed_length {
+            if edited.len() > length {
+                return Err(Fault::Unclear("the request cannot be edited within its Content-Length"));
+            }
+            edited.resize(length, b' ');
+        }
+        Ok(edited)
+    }
+}
+
+fn is_signed(head: Head) -> bool {
+    head.mentions("authorization", "AWS4-")
+        || head.mentions(":path", "X-Amz-Signature=")
+        || ["content-digest", "x-content-sha256"].iter().any(|name| head.all(name).next().is_some())
+}

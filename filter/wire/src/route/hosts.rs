@@ -1,0 +1,122 @@
+//! Guarded hosts, and the endpoints on them that cannot return a call.
+
+/// A `*` stands for any text.
+const PROVIDERS: &[&str] = &[
+    "api.anthropic.com",
+    "api.openai.com",
+    "*.api.openai.com",
+    "*.openai.azure.com",
+    "*.services.ai.azure.com",
+    "*.models.ai.azure.com",
+    "generativelanguage.googleapis.com",
+    "*aiplatform.googleapis.com",
+    "cloudcode-pa.googleapis.com",
+    "bedrock-runtime*.amazonaws.com",
+    "bedrock-agent-runtime*.amazonaws.com",
+    "bedrock-mantle.*.api.aws",
+    "api.x.ai",
+    "*.api.x.ai",
+    "integrate.api.nvidia.com",
+    "api.mistral.ai",
+    "api.groq.com",
+    "openrouter.ai",
+    "ollama.com",
+    "api.cerebras.ai",
+    "api.cohere.com",
+    "api.deepseek.com",
+    "api.fireworks.ai",
+    "api*.githubcopilot.com",
+    "api.perplexity.ai",
+    "api.together.xyz",
+    "router.huggingface.co",
+];
+
+/// How such an endpoint's path ends.
+const HARMLESS_ENDINGS: &[&str] = &[
+    "/embeddings",
+    "/embed",
+    ":embedcontent",
+    ":batchembedcontents",
+    "/count_tokens",
+    "/count-tokens",
+    "/input_tokens",
+    ":counttokens",
+    ":computetokens",
+    "/tokenize",
+    "/tokenize-text",
+    "/detokenize",
+    "/moderations",
+    "/rerank",
+    "/ranking",
+    "/ocr",
+    "/api/show",
+    // Plain text completion has no tools. Chat's longer ending is tried first.
+    "/completions",
+    ":loadcodeassist",
+    ":onboarduser",
+    ":retrieveuserquota",
+];
+
+/// Collections that hold no calls, wherever they stand among a path's first segments.
+const HARMLESS_COLLECTIONS: &[&str] = &[
+    "audio",
+    "claude_code",
+    "domain_info",
+    "event_logging",
+    "files",
+    "filesearchstores",
+    "guardrail",
+    "images",
+    "oauth",
+    "organization",
+    "organizations",
+    "uploads",
+    "vector_stores",
+    "videos",
+];
+
+/// Harmless only to a GET.
+const HARMLESS_TO_READ: &[&str] =
+    &["api-key", "cachedcontents", "credits", "health", "hello", "key", "models", "ps", "tags", "usage", "version"];
+
+/// Segments that come before the one that names the endpoint, and those that are followed by a name of the user's.
+const PREFIXES: &[&str] = &["anthropic", "api", "download", "inference", "openai", "upload", "web"];
+const SCOPES: &[&str] = &["deployments", "locations", "projects", "publishers"];
+
+pub(super) fn is_guarded(host: &str, added: &[String]) -> bool {
+    let added = added.iter().map(|pattern| super::host_name(pattern));
+    PROVIDERS.iter().copied().chain(added).any(|pattern| matches(pattern, host))
+}
+
+/// Whether a host fits a pattern with at most one `*`, in any letter case.
+pub(super) fn matches(pattern: &str, host: &str) -> bool {
+    let Some((start, end)) = pattern.split_once('*') else { return pattern.eq_ignore_ascii_case(host) };
+    let is = |part: Option<&str>, wanted: &str| part.is_some_and(|part| part.eq_ignore_ascii_case(wanted));
+    host.len() >= start.len() + end.len()
+        && is(host.get(..start.len()), start)
+        && is(host.get(host.len() - end.len()..), end)
+}
+
+pub(super) fn is_harmless(path: &str, reads: bool) -> bool {
+    let predicts_media = (path.ends_with(":predict") || path.ends_with(":predictlongrunning"))
+        && ["embedding", "/imagen", "/veo"].iter().any(|model| path.contains(model));
+    let endpoint = endpoint(path);
+    predicts_media
+        || HARMLESS_ENDINGS.iter().any(|ending| path.ends_with(ending))
+        || HARMLESS_COLLECTIONS.contains(&endpoint)
+        || (reads && !path.ends_with("content") && (endpoint.is_empty() || HARMLESS_TO_READ.contains(&endpoint)))
+}
+
+/// The first segment that is not a prefix, a version or a scope.
+fn endpoint(path: &str) -> &str {
+    let mut segments = path.split('/').skip(1);
+    while let Some(segment) = segments.next() {
+        let is_version = segment.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+        if SCOPES.contains(&segment) {
+            segments.next();
+        } else if !is_version && !PREFIXES.contains(&segment) {
+            return segment;
+        }
+    }
+    ""
+}
