@@ -20,13 +20,10 @@ static_resources:
                   virtual_hosts:
                     - name: providers
                       domains: ["*"]
-                      # Only endpoints that Remit reads, or that return no tool call. The rest get 404.
                       routes:
-                        - match: {path: /v1/messages}
+                        - match: {prefix: /, headers: [{name: anthropic-version, present_match: true}]}
                           route: {cluster: anthropic, host_rewrite_literal: api.anthropic.com, timeout: 0s}
-                        - match: {path: /v1/messages/count_tokens}
-                          route: {cluster: anthropic, host_rewrite_literal: api.anthropic.com}
-                        - match: {path: /v1/chat/completions}
+                        - match: {prefix: /}
                           route: {cluster: openai, host_rewrite_literal: api.openai.com, timeout: 0s}
                 http_filters:
                   - name: envoy.filters.http.wasm
@@ -44,10 +41,12 @@ static_resources:
                         configuration:
                           "@type": type.googleapis.com/google.protobuf.StringValue
                           # Put your remit.json here. This one has no descriptor, so it refuses every call.
+                          # Keep `guarded_hosts`: every host on this listener leads to a provider.
                           value: |
                             {
                               "identity": {"source": "static", "agent_type": "claude-code", "subject": "/usr/local/bin/claude"},
-                              "intent_descriptor": {"enabled": true}
+                              "intent_descriptor": {"enabled": true},
+                              "guarded_hosts": ["*"]
                             }
                   - name: envoy.filters.http.router
                     typed_config:
