@@ -30,7 +30,14 @@ impl Dialect for Anthropic {
         message(turn, &content.join(","), &stop_reason(script))
     }
 
-    fn events(&self, script: &Script, turn: usize) -> Vec<String> {
+    fn frames(&self, script: &Script, turn: usize) -> Vec<Vec<u8>> {
+        self.events(script, turn).into_iter().map(String::into_bytes).collect()
+    }
+}
+
+impl Anthropic {
+    /// The streamed reply, as server-sent events.
+    pub fn events(&self, script: &Script, turn: usize) -> Vec<String> {
         let mut blocks: Vec<(String, Vec<String>)> = Vec::new();
         if !script.text.is_empty() {
             let deltas = script.words().map(|word| format!(r#"{{"type":"text_delta","text":{word}}}"#));

@@ -47,7 +47,14 @@ impl Dialect for OpenAiChat {
         completion("chat.completion", turn, &choice(&message, &finish_reason(script)), USAGE)
     }
 
-    fn events(&self, script: &Script, turn: usize) -> Vec<String> {
+    fn frames(&self, script: &Script, turn: usize) -> Vec<Vec<u8>> {
+        self.events(script, turn).into_iter().map(String::into_bytes).collect()
+    }
+}
+
+impl OpenAiChat {
+    /// The streamed reply, as server-sent events.
+    pub fn events(&self, script: &Script, turn: usize) -> Vec<String> {
         let mut deltas = vec![r#""role":"assistant","content":"","refusal":null"#.to_owned()];
         deltas.extend(script.words().map(|word| format!(r#""content":{word}"#)));
         for (index, call) in script.calls.iter().enumerate() {

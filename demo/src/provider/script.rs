@@ -14,6 +14,10 @@ pub struct Script {
     /// Keeps the stream open until [`Upstream::release`](crate::upstream::Upstream::release), which
     /// shows without a clock that text arrives before the reply has ended.
     pub hold_end: bool,
+    /// A JSON pointer. The text becomes that part of the request, as the provider received it.
+    pub echo: Option<String>,
+    /// Streams Gemini's calls an argument at a time, as Vertex can. For arguments that are strings.
+    pub partial_args: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

@@ -1,30 +1,48 @@
-//! `remit-demo` plays the demo. `remit-demo serve` runs the same servers for another client.
+//! `remit-demo` plays the demo. `remit-demo serve [CHANGES]` runs the same servers for another
+//! client; see [`Changes`].
 
 mod agent;
 mod scenes;
 mod screen;
 
-use std::{env, io};
+use std::{env, io, net::SocketAddr};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use remit_demo::{
     envoy::{Bootstrap, Envoy, Listener},
     policy,
     upstream::Upstream,
 };
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use crate::{agent::Agent, scenes::SCENES};
 
 const LISTENER: &str = "agent";
+const USAGE: &str = r#"usage: remit-demo [serve ['{"config": {..}, "claims": {..}, "upstream": "127.0.0.1:PORT"}']]"#;
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     match arguments.as_slice() {
-        [] => play(&Stage::start()?),
-        [command] if command == "serve" => serve(&Stage::start()?),
-        _ => bail!("usage: remit-demo [serve]"),
+        [] => play(&Stage::start(Changes::default())?),
+        [command] if command == "serve" => serve(&Stage::start(Changes::default())?),
+        [command, changes] if command == "serve" => {
+            serve(&Stage::start(serde_json::from_slice(changes.as_encoded_bytes()).context(USAGE)?)?)
+        }
+        _ => bail!(USAGE),
     }
+}
+
+/// How a stage differs from the demo's. A member replaces the one of its name, and a null removes it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Changes {
+    /// Members of the plugin config.
+    config: Map<String, Value>,
+    /// Claims of the audit bot's descriptor.
+    claims: Map<String, Value>,
+    /// A server on loopback that Envoy sends to, in place of the scripted ones.
+    upstream: Option<SocketAddr>,
 }
 
 /// Envoy with the module and the audit bot's descriptor, in front of the scripted servers.
@@ -36,18 +54,28 @@ struct Stage {
 }
 
 impl Stage {
-    fn start() -> Result<Self> {
+    fn start(changes: Changes) -> Result<Self> {
         let upstream = Upstream::start()?;
-        let config = policy::signed_config(audit_bot())?;
-        let listener = Listener::new(LISTENER, upstream.address()).module(&remit_demo::module(), &config);
+        let behind = changes.upstream.unwrap_or(upstream.address());
+        ensure!(behind.ip().is_loopback(), "the upstream must be on loopback, which {behind} is not");
+        let config = policy::signed_config(changed(audit_bot(), changes.claims)?)?;
+        let config = changed(serde_json::from_str(&config)?, changes.config)?.to_string();
+        let listener = Listener::new(LISTENER, behind).module(&remit_demo::module(), &config);
         let envoy = Bootstrap::new([listener]).start()?;
         Ok(Self {
             proxy_url: format!("http://{}", envoy.address(LISTENER)?),
-            upstream_url: format!("http://{}", upstream.address()),
+            upstream_url: format!("http://{behind}"),
             envoy,
             upstream,
         })
     }
+}
+
+fn changed(object: Value, changes: Map<String, Value>) -> Result<Value> {
+    let mut members: Map<_, _> = serde_json::from_value(object)?;
+    members.extend(changes);
+    members.retain(|_, value| !value.is_null());
+    Ok(members.into())
 }
 
 fn audit_bot() -> Value {
