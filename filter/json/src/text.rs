@@ -6,38 +6,79 @@ use wide::u8x16;
 
 use crate::Error;
 
+const BLOCK: usize = 64;
+
 /// Checks the string whose first content byte is at `at`, and returns the position after its closing quote.
 #[inline]
-pub(crate) fn end(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
+pub(crate) fn end(bytes: &[u8], at: usize) -> Result<usize, Error> {
+    // Most strings are short and have no escape.
+    if let Some(start) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let start = u8x16::from_array(*start);
+        let quotes = is(start, b'"');
+        let first = (quotes | is(start, b'\\') | is_control(start)).to_bitmask().trailing_zeros();
+        if quotes.to_bitmask().checked_shr(first).is_some_and(|rest| rest & 1 == 1) {
+            return Ok(at + first as usize + 1);
+        }
+    }
+    end_of_long(bytes, at)
+}
+
+/// Takes a block at a time, one bit a byte. Source code has an escape every few bytes, too many to branch on each.
+fn end_of_long(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
+    let mut starts_escaped = false;
     loop {
-        at = next_special(bytes, at);
-        at += match bytes.get(at..).unwrap_or_default() {
-            [b'"', ..] => return Ok(at + 1),
-            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-            [b'\\', b'u', rest @ ..] if rest.iter().take(4).all(u8::is_ascii_hexdigit) => 6,
-            [] | [b'\\'] => return Err(Error::CutOff),
-            _ => return Err(Error::Malformed(at)),
-        };
+        let rest = bytes.get(at..).unwrap_or_default();
+        // The padding is control bytes, which stop the scan.
+        let mut padded = [0; BLOCK];
+        let block = rest.first_chunk().unwrap_or_else(|| {
+            padded.split_at_mut(rest.len()).0.copy_from_slice(rest);
+            &padded
+        });
+        let escaped = escaped(bits(block, |lanes| is(lanes, b'\\')), &mut starts_escaped);
+        let ends = bits(block, |lanes| is(lanes, b'"') | is_control(lanes));
+        let usual = bits(block, |lanes| is(lanes, b'"') | is(lanes, b'\\') | is(lanes, b'n') | is(lanes, b't'));
+        let mut stops = (ends & !escaped) | (escaped & !usual);
+        while stops != 0 {
+            let offset = stops.trailing_zeros() as usize;
+            match (escaped >> offset & 1 == 1, rest.get(offset..).unwrap_or_default()) {
+                (false, [b'"', ..]) => return Ok(at + offset + 1),
+                (true, [b'/' | b'b' | b'f' | b'r', ..]) => {}
+                (true, [b'u', digits @ ..]) if digits.iter().take(4).all(u8::is_ascii_hexdigit) => {}
+                (_, []) => return Err(Error::CutOff),
+                _ => return Err(Error::Malformed(at + offset)),
+            }
+            stops &= stops - 1;
+        }
+        at += BLOCK;
     }
 }
 
-/// The position of the next quote, backslash or control byte, or one past the end.
+/// The bytes that follow an odd run of backslashes. `carry` says so of a block's first byte, and is set for the next.
+///
+/// Adding a run's first bit to the run carries out of its end, which flips the parity for runs that start on odd bits.
+fn escaped(backslashes: u64, carry: &mut bool) -> u64 {
+    const EVEN: u64 = 0x5555_5555_5555_5555;
+    let backslashes = backslashes & !u64::from(*carry);
+    let after_backslash = backslashes << 1 | u64::from(*carry);
+    let even_runs;
+    (even_runs, *carry) = (backslashes & !EVEN & !after_backslash).overflowing_add(backslashes);
+    (EVEN ^ (even_runs << 1)) & after_backslash
+}
+
 #[inline]
-fn next_special(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<16>) {
-        let block = u8x16::from_array(*block);
-        let special = block.simd_eq(u8x16::splat(b'"'))
-            | block.simd_eq(u8x16::splat(b'\\'))
-            | block.min(u8x16::splat(0x1f)).simd_eq(block);
-        match special.to_bitmask() {
-            0 => at += 16,
-            found => return at + found.trailing_zeros() as usize,
-        }
-    }
-    while bytes.get(at).is_some_and(|byte| !matches!(byte, b'"' | b'\\' | ..=0x1f)) {
-        at += 1;
-    }
-    at
+fn bits(block: &[u8; BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let quarters = block.as_chunks().0.iter().rev();
+    quarters.fold(0, |bits, lanes| bits << 16 | u64::from(test(u8x16::from_array(*lanes)).to_bitmask()))
+}
+
+#[inline]
+fn is(lanes: u8x16, byte: u8) -> u8x16 {
+    lanes.simd_eq(u8x16::splat(byte))
+}
+
+#[inline]
+fn is_control(lanes: u8x16) -> u8x16 {
+    lanes.min(u8x16::splat(0x1f)).simd_eq(lanes)
 }
 
 /// Decodes what [`crate::Value::as_escaped`] returns, or several such pieces joined.

@@ -38,6 +38,13 @@ proptest! {
     }
 
     #[test]
+    fn ends_long_strings_where_serde_json_does(body in r#"(a{1,40}|\\\\|\\\\|\\["nrt]|\\u00e9){0,60}[\\"x\n]{0,3}(\\\\){0,70}"#) {
+        let text = format!("\"{body}\"");
+        let read = Document::parse(text.as_bytes(), 1).ok().map(|document| document.root().as_str().unwrap().into_owned());
+        prop_assert_eq!(read, serde_json::from_str::<String>(&text).ok());
+    }
+
+    #[test]
     fn rejects_what_serde_json_rejects(text in text(), at: prop::sample::Index, patch in r#"[\]\[{}",:\\u0e.\-\x01 ]?"#) {
         let mut bytes = text.into_bytes();
         let at = at.index(bytes.len());
