@@ -4,6 +4,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 tools=$PWD/.tools
+typescript=$PWD/tests/clients/typescript
 
 fail() {
     echo "error: $*" >&2
@@ -45,6 +46,29 @@ install_python() {
     python3 -m venv "$venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary :all: --requirement "$1" ||
         fail "pip could not install $1. The top of that file says what it needs."
+}
+
+# use_node: puts Node on the PATH, and installs the locked packages in $typescript.
+use_node() {
+    local digest
+    if ! node -e 'process.exit(Number(parseInt(process.versions.node) < 20))' 2>/dev/null || ! command -v npm >/dev/null; then
+        once "$tools/node" install_conda "$tools/node" nodejs=22
+        PATH=$tools/node/bin:$PATH
+    fi
+    digest=$(cksum <"$typescript/package-lock.json")
+    # `npm ci` empties node_modules, and with it the mark of any other lock file.
+    once "$typescript/node_modules/.lock-${digest%% *}" install_node_modules
+}
+
+install_node_modules() {
+    (cd "$typescript" && npm ci --no-audit --no-fund --loglevel error)
+    mkdir "$typescript/node_modules/.lock-${digest%% *}"
+}
+
+# as_client COMMAND...: runs COMMAND where no real key, base URL or proxy setting can reach an SDK.
+as_client() {
+    env -i PATH="$PATH" ENVOY="$ENVOY" REMIT_WASM="$REMIT_WASM" REMIT_DEMO="$(target_dir)/debug/remit-demo" \
+        AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_EC2_METADATA_DISABLED=true "$@"
 }
 
 # install_conda DIR PACKAGE...
