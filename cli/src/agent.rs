@@ -1,0 +1,93 @@
+//! The flags that name an agent, and how an agent relates to a config's `identity`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use remit_engine::Identity;
+use remit_engine::identity::Source;
+use serde_json::{Value, json};
+
+use crate::report::Usage;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Flags {
+    /// The kind of agent, such as claude-code
+    #[arg(long, value_name = "TYPE", requires = "for_exe")]
+    for_agent: Option<String>,
+
+    /// The agent's executable; symbolic links are resolved if it exists here
+    #[arg(long, value_name = "PATH", requires = "for_agent")]
+    for_exe: Option<PathBuf>,
+
+    /// A workload's SPIFFE id, in place of --for-agent and --for-exe
+    #[arg(long, value_name = "SPIFFE-ID", value_parser = workload, conflicts_with_all = ["for_agent", "for_exe"])]
+    for_workload: Option<Identity>,
+}
+
+impl Flags {
+    pub fn identity(&self) -> Result<Option<Identity>> {
+        match (&self.for_agent, &self.for_exe) {
+            (Some(agent_type), Some(exe)) => Ok(Some(Identity::new(agent_type.trim(), subject(exe)?))),
+            _ => Ok(self.for_workload.clone()),
+        }
+    }
+}
+
+pub fn missing() -> Usage {
+    Usage("name the agent with --for-agent and --for-exe, or with --for-workload".into())
+}
+
+pub fn display(identity: &Identity) -> String {
+    format!("{} {}", identity.agent_type(), identity.subject())
+}
+
+pub fn to_json(identity: &Identity) -> Value {
+    json!({"id": identity.id(), "type": identity.agent_type(), "subject": identity.subject()})
+}
+
+/// An `identity` section under which the proxy can resolve this agent.
+pub fn fitting_source(identity: &Identity) -> Value {
+    if resolves(&Source::Peer, identity) {
+        json!({"source": "peer"})
+    } else {
+        json!({"source": "static", "agent_type": identity.agent_type(), "subject": identity.subject()})
+    }
+}
+
+/// Why no traffic will ever be this agent's, if that is so.
+pub fn mismatch(source: Option<&Source>, identity: &Identity) -> Option<String> {
+    let resolved = match source.filter(|source| !resolves(source, identity))? {
+        Source::Static(only) => display(only),
+        Source::Peer => "SPIFFE ids".into(),
+        Source::Workload { trust_domain } => format!("spiffe://{trust_domain}/ns/*/sa/*"),
+    };
+    Some(format!("the config's `identity` can never match {}: it resolves only {resolved}", display(identity)))
+}
+
+fn resolves(source: &Source, identity: &Identity) -> bool {
+    let subject = identity.subject();
+    let nearest = match source {
+        Source::Static(only) => Some(only.clone()),
+        Source::Peer => Identity::peer(subject),
+        Source::Workload { trust_domain } => match subject.rsplit('/').collect::<Vec<_>>().as_slice() {
+            [account, _, namespace, ..] => Identity::workload(trust_domain, namespace, account),
+            _ => None,
+        },
+    };
+    nearest.as_ref() == Some(identity)
+}
+
+fn workload(typed: &str) -> Result<Identity, &'static str> {
+    Identity::peer(typed.trim()).ok_or("expected a SPIFFE id, such as spiffe://cluster.local/ns/agents/sa/audit")
+}
+
+/// Descriptors are often signed away from the machine that runs the agent.
+fn subject(exe: &Path) -> Result<String> {
+    let exe = Path::new(exe.to_str().context("--for-exe is not UTF-8")?.trim());
+    let path = exe.canonicalize().unwrap_or_else(|_| exe.components().collect());
+    if path.is_relative() {
+        bail!(Usage(format!("--for-exe {} does not exist here; give its absolute path", exe.display())));
+    }
+    Ok(path.to_str().context("--for-exe leads to a path that is not UTF-8")?.into())
+}

@@ -1,0 +1,57 @@
+//! The `remit` command.
+
+mod agent;
+mod commands;
+mod config;
+mod input;
+mod key;
+mod permit;
+mod report;
+mod time;
+mod volume;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+use crate::report::Format;
+
+/// Sign statements of what an AI agent is for, and test them as the Envoy filter would
+#[derive(Parser)]
+#[command(name = "remit", version)]
+#[command(after_help = "\
+From an empty folder:
+  remit keygen --out issuer.key --passphrase
+  remit enable --pubkey <the key that keygen printed>
+  remit issue --key issuer.key --purpose 'Audit dependencies' --access-mode read_only \\
+      --for-agent claude-code --for-exe /usr/local/bin/claude
+  remit verify
+  remit check write_file '{\"path\": \"package.json\"}'
+
+Exit codes:
+  0  done; the call is allowed; the descriptors bind
+  1  refused: a call, a descriptor that does not bind, or a place for a key
+  2  the command line is wrong
+  3  a file, key, passphrase or config cannot be used")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The filter's config
+    #[arg(long, global = true, value_name = "FILE", default_value = "remit.json", display_order = 100)]
+    config: PathBuf,
+
+    /// Print one JSON object on standard output, for errors too
+    #[arg(long, global = true, display_order = 101)]
+    json: bool,
+}
+
+fn main() -> ExitCode {
+    let format = |json| if json { Format::Json } else { Format::Text };
+    match Cli::try_parse() {
+        Ok(cli) => format(cli.json).print(cli.command.run(&cli.config)),
+        Err(error) => format(std::env::args_os().any(|word| word == "--json")).print_usage(&error),
+    }
+}

@@ -1,0 +1,10 @@
+//! Drives the built `remit` binary.
+#![cfg(test)]
+
+mod check;
+mod enable;
+mod inspect;
+mod issue;
+mod keys;
+mod output;
+mod support;
