@@ -1,0 +1,13 @@
+//! The crate through its public API: bytes go into an `Exchange`, and models of clients read what comes out.
+#![cfg(test)]
+
+mod clients;
+mod framing;
+mod keys;
+mod known_faults;
+mod limits;
+mod odd_streams;
+mod properties;
+mod rig;
+mod routes;
+mod streams;
