@@ -36,10 +36,6 @@ impl Pieces {
         self.escaped.push_str(escaped);
     }
 
-    pub fn len(&self) -> usize {
-        self.escaped.len()
-    }
-
     pub fn is_empty(&self) -> bool {
         self.escaped.is_empty()
     }

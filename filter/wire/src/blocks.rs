@@ -58,6 +58,10 @@ impl Positions {
         index.map_or(self.latest, |index| self.by_index.get(&index).copied())
     }
 
+    pub fn has_call(&self) -> bool {
+        self.has_call
+    }
+
     pub fn count(&self) -> usize {
         self.count
     }

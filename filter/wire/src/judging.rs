@@ -71,7 +71,9 @@ impl<'a> Judging<'a> {
             return Err(Stop::Refused(text));
         }
         let is_denied = verdicts.iter().any(|verdict| matches!(verdict, Verdict::Deny(_)));
-        let swap_name = (is_denied && kill.is_none()).then(|| self.swap_name()).flatten();
+        let swap_name = (is_denied && kill.is_none())
+            .then(|| self.request.swap_name.get_or_init(|| self.swap_name()).clone())
+            .flatten();
         let outcomes = verdicts.into_iter().map(|verdict| match verdict {
             Verdict::Allow if kill.is_none() => Outcome::Allowed,
             Verdict::Allow => Outcome::Text(WITHHELD.to_owned()),

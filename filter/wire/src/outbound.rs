@@ -14,6 +14,7 @@ use crate::{
 pub(crate) struct Outbound {
     pub upload: Upload,
     kind: Kind,
+    fit: Fit,
     /// Whether the Content-Length goes upstream, so that the body must keep its size.
     fixed_length: bool,
 }
@@ -25,8 +26,6 @@ enum Kind {
     Mcp(Mirror),
     /// On the transport that answers on another stream.
     RelayedMcp(Mirror),
-    /// It looks like MCP, but on a guarded host nothing else may pass as that.
-    Unproven(Mirror),
 }
 
 /// What becomes of a complete request.
@@ -50,7 +49,6 @@ impl Outbound {
     ) -> Result<(Self, Vec<HeaderEdit>), Fault> {
         let upload = Upload::new(head, lease)?;
         let kind = match dialect {
-            Dialect::Mcp if fit == Fit::Unproven => Kind::Unproven(Mirror::of(head)),
             Dialect::Mcp if mcp::relay::is_relayed(head, judge) => Kind::RelayedMcp(Mirror::of(head)),
             Dialect::Mcp => Kind::Mcp(Mirror::of(head)),
             _ if is_signed(head) => Kind::Signed,
@@ -67,13 +65,13 @@ impl Outbound {
         let may_grow = match kind {
             Kind::Llm => dialect.provider().is_some_and(|provider| provider.may_lengthen_request()),
             Kind::RelayedMcp(_) => true,
-            Kind::Signed | Kind::Mcp(_) | Kind::Unproven(_) => false,
+            Kind::Signed | Kind::Mcp(_) => false,
         };
         let fixed_length = upload.length.is_some() && !decodes && !may_grow;
         edits.extend(
             (upload.length.is_some_and(|length| length > 0) && !fixed_length).then_some(("content-length", None)),
         );
-        Ok((Self { upload, kind, fixed_length }, edits))
+        Ok((Self { upload, kind, fit, fixed_length }, edits))
     }
 
     /// Takes the complete body into `request`, and judges it.
@@ -98,17 +96,23 @@ impl Outbound {
         let document = request.parse()?;
         let mut judging = Judging::new(judge, request, settings, false);
         let mirror = match &self.kind {
-            Kind::Unproven(_) if !mcp::is_rpc(document.root()) => {
+            _ if self.fit == Fit::Unproven && !mcp::is_rpc(document.root()) => {
                 return Err(Fault::Unchecked { what: "an unknown endpoint", path: "this path".into() }.into());
             }
-            Kind::Mcp(mirror) | Kind::RelayedMcp(mirror) | Kind::Unproven(mirror) => mirror,
+            Kind::Mcp(mirror) | Kind::RelayedMcp(mirror) => mirror,
             Kind::Llm | Kind::Signed => {
                 let mut declarations =
                     Declarations { judging: &mut judging, signed: matches!(self.kind, Kind::Signed) };
                 let edited = request.provider().map(|provider| provider.request(document.root(), &mut declarations));
-                return match edited.transpose()?.flatten() {
-                    Some(edited) => Ok(Departure::Send(self.fit(edited, request.body().len())?)),
-                    None => Ok(unchanged()),
+                return match edited.transpose().map(Option::flatten) {
+                    Ok(Some(edited)) => Ok(Departure::Send(self.pad(edited, request.body().len())?)),
+                    // Without a model, JSON of another shape is some other service's.
+                    Err(Stop::Fault(_))
+                        if self.fit == Fit::Likely && matches!(document.root().field("model"), Ok(None)) =>
+                    {
+                        Ok(unchanged())
+                    }
+                    other => other.map(|_| unchanged()),
                 };
             }
         };
@@ -122,7 +126,7 @@ impl Outbound {
     }
 
     /// The headers have left by now, so a body that lost a declaration is padded back to its length.
-    fn fit(&self, edited: String, length: usize) -> Result<Vec<u8>, Fault> {
+    fn pad(&self, edited: String, length: usize) -> Result<Vec<u8>, Fault> {
         let mut edited = edited.into_bytes();
         if self.fixed_length {
             if edited.len() > length {

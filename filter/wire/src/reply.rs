@@ -165,9 +165,11 @@ impl Reader {
     }
 
     fn push(&mut self, mut rest: &[u8], end: bool, gate: &mut Gate) -> Result<(), Stop> {
+        // How much of the chunk lies past the last marker search, so that no byte is searched twice.
+        let mut unsearched = rest.len();
         while !rest.is_empty() {
-            if self.partial.is_empty() {
-                rest = self.skip_text(rest, gate);
+            if self.partial.is_empty() && rest.len() <= unsearched {
+                (rest, unsearched) = self.skip_text(rest, gate);
             }
             let cut = self.cutter.cut(rest);
             let (bytes, after) = rest.split_at(cut.unwrap_or(rest.len()));
@@ -188,18 +190,18 @@ impl Reader {
         Ok(())
     }
 
-    /// Passes, in one piece, the whole frames before the next marker.
-    fn skip_text<'a>(&self, bytes: &'a [u8], gate: &mut Gate) -> &'a [u8] {
-        let Body::Stream(stream) = &self.body else { return bytes };
+    /// Passes, in one piece, the whole frames before the next marker. Returns the rest, and how much lies past the marker.
+    fn skip_text<'a>(&self, bytes: &'a [u8], gate: &mut Gate) -> (&'a [u8], usize) {
+        let Body::Stream(stream) = &self.body else { return (bytes, bytes.len()) };
         let Some((markers, whole_frames)) =
             stream.markers().zip(self.framing.whole_frames()).filter(|_| gate.held.is_empty())
         else {
-            return bytes;
+            return (bytes, bytes.len());
         };
-        let (clean, _) = bytes.split_at(marker::find(bytes, markers).unwrap_or(bytes.len()));
+        let (clean, marked) = bytes.split_at(marker::find(bytes, markers).unwrap_or(bytes.len()));
         let (text, rest) = bytes.split_at(whole_frames(clean));
         gate.out.extend_from_slice(text);
-        rest
+        (rest, marked.len())
     }
 
     fn flush(&mut self, gate: &mut Gate) -> Result<(), Stop> {
@@ -253,12 +255,14 @@ impl Reader {
             }
             Body::Whole(provider) => {
                 let document = Document::parse(raw, depth)?;
-                if document.root().kind() != Kind::Object
-                    && marker::find(raw, provider.stream().call_markers()).is_some()
-                {
-                    return Err(Fault::Unclear("the reply is not a JSON object").into());
-                }
-                match provider.whole(document.root(), &mut gate.judging)? {
+                let rewritten = match document.root().kind() {
+                    Kind::Object => provider.whole(document.root(), &mut gate.judging),
+                    _ => Err(Fault::Unclear("the reply is not a JSON object").into()),
+                };
+                // JSON of another shape that holds no call is some other service's.
+                let is_foreign = matches!(rewritten, Err(Stop::Fault(_)))
+                    && marker::find(raw, provider.stream().call_markers()).is_none();
+                match if is_foreign { None } else { rewritten? } {
                     Some(reply) => gate.write(None, &reply),
                     None => gate.out.extend_from_slice(raw),
                 }

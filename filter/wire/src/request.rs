@@ -1,5 +1,7 @@
 //! A request that has gone upstream, kept until its reply has been judged.
 
+use std::cell::OnceCell;
+
 use remit_json::{Document, Value};
 
 use crate::{Fault, dialect::Provider, json::Fields};
@@ -9,11 +11,13 @@ pub struct Request {
     provider: Option<&'static dyn Provider>,
     body: Vec<u8>,
     json_depth: usize,
+    /// The tool that refused calls go to, if any. Finding it parses the request, so it is kept.
+    pub(crate) swap_name: OnceCell<Option<String>>,
 }
 
 impl Request {
     pub(crate) fn new(provider: Option<&'static dyn Provider>, json_depth: usize) -> Self {
-        Self { provider, body: Vec::new(), json_depth }
+        Self { provider, body: Vec::new(), json_depth, swap_name: OnceCell::new() }
     }
 
     /// The text that names the conversation. `None` on MCP. It parses the request, so ask only when needed.

@@ -46,6 +46,6 @@ impl Decision {
 
 /// A tool's name without anything that could end a quotation, form a link or start a sentence.
 fn inert(name: &str) -> String {
-    let harmless = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+    let harmless = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c) || c == '/' && !name.contains('.');
     (name.chars().take(MAX_NAME_CHARS)).map(|c| if harmless(c) { c } else { '?' }).collect()
 }

@@ -153,8 +153,10 @@ impl Events {
     /// Sends an event of a block that is no call.
     fn forward(&self, kind: &str, position: usize, event: Event, json: Value, gate: &mut Gate) -> Result<(), Stop> {
         // A start that the SDK skipped would move every later block.
-        let is_skipped = kind == START && event.frame.name.is_some() && !event.frame.is_named(START);
-        if !is_skipped && (!self.positions.renumbers() || is_in_place(kind, position, event, json)?) {
+        let is_skipped = kind == START && !event.frame.is_named(START);
+        // Arguments without a plain index could be added to a call that has left.
+        let could_stray = self.positions.has_call() && json.object("delta")?.is_some_and(has_piece);
+        if !(is_skipped || could_stray || self.positions.renumbers()) || is_in_place(kind, position, event, json)? {
             return gate.pass(event);
         }
         gate.write(Some(kind), &set_all(json, &[("type", quote(kind)), ("index", position.to_string())]));

@@ -120,7 +120,8 @@ impl Events {
 }
 
 fn write_call(index: usize, start: Value, call: &OpenCall, outcome: &Outcome, gate: &mut Gate) -> Result<(), Fault> {
-    let tool = start.object(START)?.unwrap_or(start).object("start")?.map(client_call).transpose()?.flatten();
+    let (_, start) = unwrap(start, (gate.framing != Framing::WrappedEventStream).then_some(START))?;
+    let tool = start.object("start")?.map(client_call).transpose()?.flatten();
     let tool = tool.unwrap_or(start);
     let input = |text: &str| json!({"toolUse": {"input": text}});
     let (tool, delta) = match outcome {

@@ -22,7 +22,7 @@ const SHAPES: &[(Dialect, &[&str])] = &[
     (Dialect::OpenaiChat, &["choices"]),
     (Dialect::BedrockConverse, &["output"]),
     (Dialect::BedrockConverse, &converse_stream::NAMES),
-    (Dialect::Anthropic, &["type", "content"]),
+    (Dialect::Anthropic, &["type", "content", "content_block"]),
 ];
 
 pub(crate) struct Invoke;
@@ -98,12 +98,21 @@ impl Stream for Events {
 
 /// `None` for a model's own format that holds no call, such as an embedding.
 fn shape(body: Value) -> Result<Option<Dialect>, Fault> {
+    let mut found = None;
     for (dialect, keys) in SHAPES {
         for key in *keys {
-            if body.field(key)?.is_some() {
-                return Ok(Some(*dialect));
+            let value = body.field(key)?;
+            if value.is_some() && found.is_none() {
+                found = Some(*dialect);
+            } else if found != Some(*dialect)
+                && value.is_some_and(|value| matches!(value.kind(), Kind::Array | Kind::Object))
+            {
+                return Err(Fault::Unclear("the reply has the shapes of two models"));
             }
         }
+    }
+    if found.is_some() {
+        return Ok(found);
     }
     let names_call = |key: &str| {
         let key = key.replace('_', "").to_lowercase();

@@ -47,6 +47,8 @@ pub(super) struct Rewriter<'a> {
     /// Each call's arguments, where they came in pieces.
     assembled: Vec<Option<String>>,
     next: usize,
+    /// Where the last call that the client gets stands.
+    last_call: Option<usize>,
     spare_signature: &'a mut Option<String>,
 }
 
@@ -96,7 +98,8 @@ impl Calls {
             },
         });
         let rulings = judging.rule(&calls.collect::<Vec<_>>())?;
-        Ok((rulings, Rewriter { assembled, next: 0, spare_signature: &mut self.spare_signature }))
+        let last_call = rulings.iter().rposition(Outcome::is_call);
+        Ok((rulings, Rewriter { assembled, next: 0, last_call, spare_signature: &mut self.spare_signature }))
     }
 
     fn add(&mut self, candidate: u64, call: Value, limits: &Limits, read: &mut Read) -> Result<(), Fault> {
@@ -181,8 +184,10 @@ impl Rewriter<'_> {
     fn part(&mut self, part: Value, rulings: &Rulings) -> Result<Option<String>, Fault> {
         let Some((key, call)) = either(part, CALL)? else { return Ok(Some(part.raw().to_owned())) };
         let Some(name) = call.text("name")? else { return Ok(None) };
-        let mut later = rulings.iter().skip(self.next);
-        let (Some(outcome), Some(assembled)) = (later.next(), self.assembled.get(self.next)) else { return Ok(None) };
+
+        let (Some(outcome), Some(assembled)) = (rulings.iter().nth(self.next), self.assembled.get(self.next)) else {
+            return Ok(None);
+        };
         self.next += 1;
         let signature = member(part, SIGNATURE)?.map(|signature| signature.raw().to_owned());
         let (name, args) = match outcome {
@@ -190,7 +195,7 @@ impl Rewriter<'_> {
             Outcome::Swapped(swap) => (quote(&swap.name), Some(swap.arguments.as_str())),
             Outcome::Text(text) => {
                 // With no call left to carry it, the signature goes back on the text.
-                let stays = signature.as_ref().filter(|_| !later.any(Outcome::is_call));
+                let stays = signature.as_ref().filter(|_| self.last_call < Some(self.next));
                 let stays = stays.map(|signature| format!(r#","thoughtSignature":{signature}"#)).unwrap_or_default();
                 *self.spare_signature = signature.or(self.spare_signature.take());
                 return Ok(Some(format!(r#"{{"text":{}{stays}}}"#, json!(text))));

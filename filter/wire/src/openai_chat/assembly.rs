@@ -40,19 +40,22 @@ pub(super) struct Draft {
 impl Assembly {
     /// Returns how many bytes it kept.
     pub fn add(&mut self, entry: &Entry) -> usize {
+        let entries = self.drafts.len() + self.by_index.len();
         let at = self.owner(entry).unwrap_or_else(|| self.begin(entry));
         if entry.form != Form::Legacy {
             self.latest = Some(at);
             self.odd |= entry.index != Some(at as u64);
             self.by_index.extend(entry.index.map(|index| (index, at)));
         }
-        let Some(draft) = self.drafts.get_mut(at) else { return 0 };
-        let mut kept = 0;
+        let mut kept = (self.drafts.len() + self.by_index.len() - entries) * size_of::<Draft>();
+        let Some(draft) = self.drafts.get_mut(at) else { return kept };
+        self.odd |= entry.form != draft.form && !matches!(entry.source.field("type"), Ok(None));
         if let Some(id) = &entry.id {
             self.odd |= draft.id.is_some();
             if draft.id.is_none() {
                 draft.id = Some(id.to_string());
                 self.by_id.insert(id.to_string(), at);
+                kept += 2 * id.len();
             }
         }
         if let Some(name) = &entry.name {

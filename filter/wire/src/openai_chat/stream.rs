@@ -48,6 +48,8 @@ struct Choice {
     deltas: Assembly,
     /// The latest `message`, which counts only where no delta has a call.
     snapshot: Assembly,
+    /// The size of the largest snapshot, which is what the gate has counted.
+    snapshot_bytes: usize,
     finish: Finish,
 }
 
@@ -237,13 +239,12 @@ impl Choice {
     fn add(&mut self, deltas: &[Entry], snapshot: &[Entry], gate: &mut Gate) -> Result<(), Stop> {
         // Two entries for one call in a chunk are two calls to the Python SDK.
         gate.repair_if(deltas.windows(2).any(|pair| matches!(pair, [a, b] if a.index >= b.index)));
-        let drafts = self.deltas.drafts.len();
-        let kept: usize = deltas.iter().map(|entry| self.deltas.add(entry)).sum();
-        gate.count(kept + (self.deltas.drafts.len() - drafts) * size_of::<Assembly>())?;
+        gate.count(deltas.iter().map(|entry| self.deltas.add(entry)).sum())?;
         if !snapshot.is_empty() {
             self.snapshot = Assembly::default();
-            let kept = snapshot.iter().map(|entry| self.snapshot.add(entry) + size_of::<Assembly>()).sum();
-            gate.judging.limits.check_calls(kept)?;
+            let kept: usize = snapshot.iter().map(|entry| self.snapshot.add(entry)).sum();
+            gate.count(kept.saturating_sub(self.snapshot_bytes))?;
+            self.snapshot_bytes = self.snapshot_bytes.max(kept);
         }
         Ok(())
     }

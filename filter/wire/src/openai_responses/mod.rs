@@ -12,6 +12,7 @@ use serde_json::json;
 
 use self::snapshot::Ledger;
 use crate::{
+    Fault,
     dialect::{Provider, Stream},
     fault::Stop,
     hosted::{Declarations, Sorted},
@@ -26,8 +27,14 @@ pub(crate) struct OpenaiResponses;
 impl Provider for OpenaiResponses {
     fn whole(&self, reply: Value, judging: &mut Judging) -> Result<Option<String>, Stop> {
         // A stored conversation is a list under `data`, or one item alone.
-        let list = if reply.is("object", "list")? { "data" } else { "output" };
-        let Some(item) = item::Item::read(reply)? else { return Ledger::default().reconcile(reply, list, judging) };
+        let list = match (reply.field("data")?, reply.field("output")?) {
+            (Some(_), Some(_)) => return Err(Fault::Unclear("the reply has both `data` and `output`").into()),
+            (Some(_), None) => "data",
+            (None, _) => "output",
+        };
+        let Some(item) = item::Item::read(reply)?.filter(|_| matches!(reply.field(list), Ok(None))) else {
+            return Ledger::default().reconcile(reply, list, judging);
+        };
         let rulings = judging.rule(&[item.call()])?;
         let refusal = rulings.iter().find(|_| rulings.cleared().is_none());
         Ok(refusal.map(|outcome| item.replacement(outcome, 0).into_owned()))

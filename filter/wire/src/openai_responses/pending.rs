@@ -13,32 +13,39 @@ use crate::{
 pub(super) struct Pending {
     /// The item as it was announced, unless it came whole.
     added: Option<String>,
+    id: Option<String>,
     pieces: Pieces,
     /// The text of the `.done` events for its arguments.
     said: Pieces,
     pub done: Option<String>,
 }
 
+/// The bytes kept from one event.
+pub(super) struct Kept {
+    pub pieces: usize,
+    pub copies: usize,
+}
+
 impl Pending {
-    pub fn added(item: Value) -> Self {
-        Self { added: Some(item.raw().to_owned()), ..Self::default() }
+    pub fn added(item: &Item) -> Self {
+        Self { added: Some(item.source.raw().to_owned()), id: item.id.as_deref().map(String::from), ..Self::default() }
     }
 
-    /// Takes an event about the arguments, and returns how many bytes it kept.
-    pub fn add(&mut self, event: Value) -> Result<usize, Fault> {
-        let mut kept = 0;
-        if let Some(piece) = event.field("delta")?.map(|delta| delta.as_escaped().unwrap_or("?")) {
-            self.pieces.push(piece);
-            kept += piece.len();
-        }
+    pub fn has_id(&self, item: &Item) -> bool {
+        self.id.is_some() && self.id.as_deref() == item.id.as_deref()
+    }
+
+    /// Takes an event about the arguments.
+    pub fn add(&mut self, event: Value) -> Result<Kept, Fault> {
+        let piece = event.typed("delta", Kind::String)?.and_then(Value::as_escaped).unwrap_or_default();
+        self.pieces.push(piece);
+        let mut kept = Kept { pieces: piece.len(), copies: 0 };
         for field in ["arguments", "input", "diff", "command"] {
-            self.said.push(event.typed(field, Kind::String)?.and_then(Value::as_escaped).unwrap_or_default());
+            let copy = event.typed(field, Kind::String)?.and_then(Value::as_escaped).unwrap_or_default();
+            self.said.push(copy);
+            kept.copies += copy.len();
         }
         Ok(kept)
-    }
-
-    pub fn size(&self) -> usize {
-        [&self.added, &self.done].into_iter().flatten().map(String::len).sum::<usize>() + self.said.len()
     }
 
     /// The item that counts, and whether any event differs from it. One that never ended is marked incomplete.

@@ -30,6 +30,8 @@ pub(super) struct Events {
     /// Held calls by position, and how many of them have not ended.
     pending: BTreeMap<usize, Pending>,
     unfinished: usize,
+    /// The bytes of held items and `.done` events, which repeat what the pieces say.
+    copies: usize,
     ledger: Ledger,
     writer: Writer,
 }
@@ -73,7 +75,7 @@ impl Stream for Events {
     }
 
     fn size(&self) -> usize {
-        self.ledger.size + self.pending.values().next_back().map_or(0, Pending::size)
+        self.ledger.size + self.copies
     }
 }
 
@@ -115,6 +117,10 @@ impl Events {
         let block = self.positions.find(index).filter(|block| block.is_call);
         let open = block.filter(|block| self.pending.get(&block.position).is_some_and(|open| open.done.is_none()));
         let (position, part) = match (kind, open) {
+            (ADDED, Some(block)) if self.pending.get(&block.position).is_some_and(|open| open.has_id(&item)) => {
+                gate.repair_if(true);
+                return Ok(());
+            }
             (DONE, Some(block)) => (block.position, Part::Piece),
             (DONE, None) if block.is_some() && self.ledger.has(&item) => {
                 // The call has left, and what was judged is what runs.
@@ -126,7 +132,7 @@ impl Events {
                     self.positions.skip_to(index);
                 }
                 let position = self.positions.add(index, true)?;
-                self.pending.insert(position, if kind == ADDED { Pending::added(source) } else { Pending::default() });
+                self.pending.insert(position, if kind == ADDED { Pending::added(&item) } else { Pending::default() });
                 self.unfinished += 1;
                 (position, Part::Call)
             }
@@ -134,6 +140,8 @@ impl Events {
         };
         gate.repair_if(index != Some(position as u64));
         gate.hold(event, part)?;
+        self.copies += source.raw().len();
+        gate.judging.limits.check_body(self.copies)?;
         if let Some(open) = self.pending.get_mut(&position).filter(|_| kind == DONE) {
             open.done = Some(source.raw().to_owned());
             self.unfinished -= 1;
@@ -149,8 +157,10 @@ impl Events {
         if let Some(block) = block.filter(|block| block.is_call) {
             if let Some(open) = self.pending.get_mut(&block.position) {
                 gate.repair_if(open.done.is_some() || index != Some(block.position as u64) || kind == DONE);
-                gate.count(open.add(json)?)?;
-                gate.judging.limits.check_body(open.size())?;
+                let kept = open.add(json)?;
+                gate.count(kept.pieces)?;
+                self.copies += kept.copies;
+                gate.judging.limits.check_body(self.copies)?;
                 return gate.hold(event, Part::Piece);
             }
             if kind.contains("_call") || self.markers().is_none() {
@@ -158,7 +168,7 @@ impl Events {
                 return Ok(());
             }
         }
-        if is_piece && (block.is_none() || json.text("item_id")?.is_some_and(|id| id.starts_with("fc_"))) {
+        if is_piece && (block.is_none() || self.positions.has_call() || !kind.contains("custom_tool")) {
             // Arguments for no call in sight: a client could add them to any.
             gate.discard();
             return Ok(());
@@ -174,7 +184,7 @@ impl Events {
         if self.pending.is_empty() {
             return Ok(());
         }
-        self.unfinished = 0;
+        (self.unfinished, self.copies) = (0, 0);
         let (pending, depth) = (std::mem::take(&mut self.pending), gate.judging.limits.json_depth);
         let concluded = pending.values().map(|open| open.conclude(depth)).collect::<Result<Vec<_>, _>>()?;
         gate.repair_if(self.writer.ahead || concluded.iter().any(|(_, odd)| *odd));

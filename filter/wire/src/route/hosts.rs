@@ -50,7 +50,7 @@ const HARMLESS_ENDINGS: &[&str] = &[
     "/ranking",
     "/ocr",
     "/api/show",
-    // Plain text completion has no tools. Chat's longer ending is tried first.
+    // Plain text completion has no tools.
     "/completions",
     ":loadcodeassist",
     ":onboarduser",
@@ -102,7 +102,7 @@ pub(super) fn is_harmless(path: &str, reads: bool) -> bool {
         && ["embedding", "/imagen", "/veo"].iter().any(|model| path.contains(model));
     let endpoint = endpoint(path);
     predicts_media
-        || HARMLESS_ENDINGS.iter().any(|ending| path.ends_with(ending))
+        || (HARMLESS_ENDINGS.iter().any(|ending| path.ends_with(ending)) && !path.ends_with("/chat/completions"))
         || HARMLESS_COLLECTIONS.contains(&endpoint)
         || (reads && !path.ends_with("content") && (endpoint.is_empty() || HARMLESS_TO_READ.contains(&endpoint)))
 }

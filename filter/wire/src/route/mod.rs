@@ -151,7 +151,7 @@ impl<'a> Target<'a> {
 
     fn mcp(&self, head: Head, guarded: bool) -> Option<(Dialect, Fit)> {
         if head.0.iter().any(|(name, _)| name.starts_with("mcp-")) {
-            return Some((Dialect::Mcp, Fit::Certain));
+            return Some((Dialect::Mcp, if guarded { Fit::Likely } else { Fit::Certain }));
         }
         (self.is("POST")
             && (accepts_both(head) || session_in_query(self.query).is_some())
