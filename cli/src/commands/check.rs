@@ -8,7 +8,7 @@ use remit_config::Config;
 use remit_engine::descriptor::Status;
 use remit_engine::identity::Source;
 use remit_engine::{Call, Decision, Facts, Identity, Verb, action, session};
-use remit_json::{Document, Kind};
+use remit_json::Document;
 use remit_wire::{Fault, Limits};
 use serde_json::json;
 
@@ -90,11 +90,7 @@ impl Check {
             None | Some("-") => input::read(Path::new("-"))?,
             Some(text) => text.into(),
         };
-        Ok(match text.trim_ascii() {
-            _ if self.freeform => json!(text).to_string(),
-            "" | "null" => "{}".into(),
-            _ => text,
-        })
+        Ok(if self.freeform { json!(text).to_string() } else { text })
     }
 
     fn explain(&self, decision: &Decision, caller: Option<&Identity>, actions: &[action::Action]) -> Result<Report> {
@@ -135,12 +131,9 @@ impl Check {
 }
 
 fn read<'a>(text: &'a str, limits: &Limits, freeform: bool) -> Result<Document<'a>, Fault> {
-    if text.len() > limits.held_call_bytes {
-        return Err(Fault::TooLarge { name: "held_call_bytes", bytes: limits.held_call_bytes });
+    if !freeform {
+        return remit_wire::read_arguments(text.as_bytes(), limits);
     }
-    let document = remit_wire::read_arguments(text.as_bytes(), limits.json_depth)?;
-    if !freeform && document.root().kind() != Kind::Object {
-        return Err(Fault::Shape { field: "arguments", expected: "an object" });
-    }
-    Ok(document)
+    limits.check_calls(text.len())?;
+    Ok(Document::parse(text.as_bytes(), limits.json_depth)?)
 }

@@ -1,14 +1,23 @@
 //! A call's arguments: joining their pieces, and the one check that they read alike everywhere.
 
-use remit_json::{Ambiguous, Document, Value};
+use remit_json::{Ambiguous, Document, Kind, Value};
 
-use crate::{Fault, nesting::Nesting};
+use crate::{Fault, Limits, nesting::Nesting};
 
-/// Reads arguments that every client reads alike.
-pub fn read_arguments(text: &[u8], max_depth: usize) -> Result<Document<'_>, Fault> {
-    let document = Document::parse(text, max_depth)?;
-    check_keys(document.root())?;
+/// Reads a call's argument text as the filter does: an object that every client reads alike. No text means `{}`.
+pub fn read_arguments<'a>(text: &'a [u8], limits: &Limits) -> Result<Document<'a>, Fault> {
+    limits.check_calls(text.len())?;
+    let document =
+        Document::parse(if matches!(text.trim_ascii(), b"" | b"null") { b"{}" } else { text }, limits.json_depth)?;
+    check_object(document.root())?;
     Ok(document)
+}
+
+pub(crate) fn check_object(arguments: Value) -> Result<(), Fault> {
+    if arguments.kind() != Kind::Object {
+        return Err(Fault::Shape { field: "arguments", expected: "an object" });
+    }
+    check_keys(arguments)
 }
 
 /// Letter case counts at the top level only: below it lie maps, such as an environment, where `a` and `A` both belong.

@@ -7,7 +7,6 @@ use crate::{
     dialect::Provider,
     encoding::{Coding, Decoder},
     fault::Stop,
-    frame::Framing,
     mcp::relay::Relay,
     openai_chat::OpenaiChat,
     outbound::{Departure, Outbound},
@@ -23,6 +22,8 @@ pub struct Exchange {
     request: Request,
     sending: Sending,
     receiving: Receiving,
+    /// Gemini streams one JSON array unless it is asked for SSE.
+    asks_for_array: bool,
 }
 
 enum Sending {
@@ -76,9 +77,11 @@ impl Exchange {
         Some(Self {
             settings: Rc::clone(settings),
             budget: budget.clone(),
-            route,
             request,
             sending: Sending::Unread,
+            asks_for_array: matches!(route, Route::Read(Dialect::Gemini, _))
+                && head.mentions(":path", "streamGenerateContent"),
+            route,
             receiving,
         })
     }
@@ -177,7 +180,7 @@ impl Exchange {
             self.answer(Answer { status: 502, body: provider.error(502, &judge.unreadable(None, None, &fault)) })
         })?;
         let edits = [head.length().map(|_| "content-length"), decoder.as_ref().map(|_| "content-encoding")];
-        let declared = if head.mentions("content-type", "text/event-stream") { Framing::Sse } else { Framing::Whole };
+        let declared = provider.framing(self.likely_first_byte(head), &self.request);
         self.receiving =
             Receiving::Reading(Reply::new(provider, declared, self.budget.lease(limits.held_bytes)), decoder);
         Ok(edits.into_iter().flatten().map(|name| (name, None)).collect())
@@ -210,6 +213,16 @@ impl Exchange {
         }
     }
 
+    /// How the reply should begin, going by the headers alone.
+    fn likely_first_byte(&self, head: Head) -> u8 {
+        match () {
+            () if head.mentions("content-type", "text/event-stream") => b'd',
+            () if head.mentions("content-type", "amazon.eventstream") => 0,
+            () if self.asks_for_array => b'[',
+            () => b'{',
+        }
+    }
+
     fn is_only_likely(&self) -> bool {
         matches!(self.route, Route::Read(_, Fit::Likely))
     }
@@ -217,7 +230,7 @@ impl Exchange {
     /// Error replies pass as they are, and so does an ordinary service's page or file.
     fn may_hold_calls(&self, head: Head) -> bool {
         let is = |kind| head.mentions("content-type", kind);
-        let names_model = || self.request.read(|request| Some(request.field("model").ok()?.is_some())) == Some(true);
+
         head.text(":status").starts_with('2')
             && match self.route {
                 Route::McpAnswers => is("text/event-stream") && Coding::of(head) == Ok(None),
@@ -226,7 +239,7 @@ impl Exchange {
                         || is("json")
                         || is("stream")
                         || head.text("content-type").is_empty()
-                        || names_model()
+                        || self.request.is_for_a_model()
                 }
             }
     }

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use remit_json::{Document, Kind, Value};
+use remit_json::{Document, Value};
 
 use crate::{
-    Fault, Judge, Limits, Origin, Refusal, Request, Settings, ToolCall, Verdict, arguments::check_keys, fault::Stop,
+    Fault, Judge, Limits, Origin, Refusal, Request, Settings, ToolCall, Verdict,
+    arguments::{check_keys, check_object, read_arguments},
+    fault::Stop,
 };
 
 pub(crate) struct Judging<'a> {
@@ -117,17 +119,16 @@ impl<'a> Judging<'a> {
         let document;
         let arguments = match &call.arguments {
             Arguments::Unreadable(fault) => return Err(fault.clone()),
-            Arguments::Object(value) => *value,
-            Arguments::Text(text) | Arguments::Freeform(text) => {
-                let text = if matches!(text.trim_ascii(), "" | "null") { "{}" } else { text };
-                document = Document::parse(text.as_bytes(), self.limits.json_depth)?;
+            Arguments::Object(value) => check_object(*value).map(|()| *value)?,
+            Arguments::Text(text) => {
+                document = read_arguments(text.as_bytes(), self.limits)?;
                 document.root()
             }
+            Arguments::Freeform(text) => {
+                document = Document::parse(text.as_bytes(), self.limits.json_depth)?;
+                check_keys(document.root()).map(|()| document.root())?
+            }
         };
-        if arguments.kind() != Kind::Object && !matches!(call.arguments, Arguments::Freeform(_)) {
-            return Err(Fault::Shape { field: "arguments", expected: "an object" });
-        }
-        check_keys(arguments)?;
         let name = call.name.as_deref().ok_or(Fault::Nameless)?;
         Ok(self.judge.judge(&ToolCall { id: call.id.as_deref(), name, arguments, origin: Origin::Call }, self.request))
     }

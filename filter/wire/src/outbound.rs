@@ -106,12 +106,7 @@ impl Outbound {
                 let edited = request.provider().map(|provider| provider.request(document.root(), &mut declarations));
                 return match edited.transpose().map(Option::flatten) {
                     Ok(Some(edited)) => Ok(Departure::Send(self.pad(edited, request.body().len())?)),
-                    // Without a model, JSON of another shape is some other service's.
-                    Err(Stop::Fault(_))
-                        if self.fit == Fit::Likely && matches!(document.root().field("model"), Ok(None)) =>
-                    {
-                        Ok(unchanged())
-                    }
+                    Err(Stop::Fault(_)) if self.fit == Fit::Likely && !request.is_for_a_model() => Ok(unchanged()),
                     other => other.map(|_| unchanged()),
                 };
             }

@@ -7,7 +7,7 @@ use crate::{
     budget::Lease,
     dialect::{Provider, Stream},
     fault::Stop,
-    frame::{Cutter, Event, Form, Framing},
+    frame::{Cutter, Event, Form, Framing, sse},
     gate::{Gate, Held},
     judging::Judging,
     marker,
@@ -193,13 +193,11 @@ impl Reader {
     /// Passes, in one piece, the whole frames before the next marker. Returns the rest, and how much lies past the marker.
     fn skip_text<'a>(&self, bytes: &'a [u8], gate: &mut Gate) -> (&'a [u8], usize) {
         let Body::Stream(stream) = &self.body else { return (bytes, bytes.len()) };
-        let Some((markers, whole_frames)) =
-            stream.markers().zip(self.framing.whole_frames()).filter(|_| gate.held.is_empty())
-        else {
+        let Some(markers) = stream.markers().filter(|_| gate.held.is_empty() && self.framing == Framing::Sse) else {
             return (bytes, bytes.len());
         };
         let (clean, marked) = bytes.split_at(marker::find(bytes, markers).unwrap_or(bytes.len()));
-        let (text, rest) = bytes.split_at(whole_frames(clean));
+        let (text, rest) = bytes.split_at(sse::whole_frames(clean));
         gate.out.extend_from_slice(text);
         (rest, marked.len())
     }

@@ -43,6 +43,12 @@ impl Request {
         Ok(Document::parse(json, self.json_depth)?)
     }
 
+    /// Whether it has any member by which a request names a model or gives it something to answer.
+    pub(crate) fn is_for_a_model(&self) -> bool {
+        let signs = ["model", "messages", "input", "prompt", "previous_response_id"];
+        self.read(|request| Some(signs.iter().any(|sign| !matches!(request.field(sign), Ok(None))))) == Some(true)
+    }
+
     pub(crate) fn read<T>(&self, question: impl FnOnce(Value) -> Option<T>) -> Option<T> {
         question(self.parse().ok()?.root())
     }

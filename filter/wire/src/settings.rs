@@ -71,7 +71,7 @@ impl Limits {
         check(size, "request_bytes", self.request_bytes)
     }
 
-    pub(crate) fn check_calls(&self, size: usize) -> Result<(), Fault> {
+    pub fn check_calls(&self, size: usize) -> Result<(), Fault> {
         check(size, "held_call_bytes", self.held_call_bytes)
     }
 }

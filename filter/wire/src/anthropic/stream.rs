@@ -1,5 +1,7 @@
 //! Anthropic's event stream.
 
+use std::collections::BTreeSet;
+
 use remit_json::{Kind, Value};
 use serde_json::json;
 
@@ -24,6 +26,8 @@ const STOP: &str = "content_block_stop";
 pub(super) struct Events {
     positions: Positions,
     calls: OpenCalls,
+    /// The positions of the provider's own tools, the only other blocks that take arguments.
+    hosted: BTreeSet<usize>,
 }
 
 impl Stream for Events {
@@ -105,6 +109,7 @@ impl Events {
         self.calls.make_way(gate, write_call)?;
         let position = self.positions.add(json.whole_number("index")?, is_call)?;
         if !is_call {
+            self.hosted.extend(block.text("type")?.filter(|kind| kind.ends_with("tool_use")).map(|_| position));
             return self.forward(START, position, event, json, gate);
         }
         gate.repair_if(!is_in_place(START, position, event, json)?);
@@ -120,11 +125,11 @@ impl Events {
                 None => gate.pass(event),
             };
         };
-        if !block.is_call {
+        if !block.is_call && (piece.is_none() || self.hosted.contains(&block.position)) {
             return self.forward(kind, block.position, event, json, gate);
         }
         if !self.calls.holds(block.position) {
-            // The call has left, and what was judged is what runs.
+            // The call has left, or there is none here. What was judged is what runs.
             if piece.is_none() && self.markers().is_some() {
                 return gate.pass(event);
             }

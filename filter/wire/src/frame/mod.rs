@@ -2,7 +2,7 @@
 
 pub(crate) mod eventstream;
 mod objects;
-mod sse;
+pub(crate) mod sse;
 
 use std::borrow::Cow;
 
@@ -103,15 +103,6 @@ impl Framing {
             Self::Whole | Self::Lines | Self::Array => out.push(b' '),
             Self::Sse => out.extend_from_slice(b": remit\n\n"),
             Self::EventStream | Self::WrappedEventStream => eventstream::write(out, "remitKeepAlive", "{}"),
-        }
-    }
-
-    /// How many leading bytes are certainly whole frames, where that can be told from their end alone.
-    pub fn whole_frames(self) -> Option<fn(&[u8]) -> usize> {
-        match self {
-            Self::Sse => Some(sse::whole_frames),
-            Self::Lines => Some(objects::whole_lines),
-            _ => None,
         }
     }
 }

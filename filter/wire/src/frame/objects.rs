@@ -44,9 +44,3 @@ pub(super) fn open_item(raw: &[u8]) -> Frame<'_> {
         item => Frame::plain(raw, item),
     }
 }
-
-/// In valid JSON, a closing and an opening brace meet across a bare line break only between two values.
-pub(super) fn whole_lines(bytes: &[u8]) -> usize {
-    let parts_values = |at: &usize| matches!(bytes.get(..at + 2), Some([.., b'}', b'\n', b'{']));
-    memchr::memrchr_iter(b'\n', bytes).find(parts_values).map_or(0, |at| at + 1)
-}

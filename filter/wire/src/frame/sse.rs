@@ -40,7 +40,8 @@ impl Cutter {
     }
 }
 
-pub(super) fn whole_frames(bytes: &[u8]) -> usize {
+/// How many leading bytes are certainly whole frames, as told from their end alone.
+pub(crate) fn whole_frames(bytes: &[u8]) -> usize {
     let ends_frame = |at: &usize| matches!(bytes.get(..*at), Some([.., b'\n'] | [.., b'\r', b'\n', b'\r']));
     memchr::memrchr_iter(b'\n', bytes).find(ends_frame).map_or(0, |at| at + 1)
 }

@@ -151,7 +151,7 @@ impl Draft {
         let partial = self.partial.get_or_insert_default();
         if !self.args.is_empty() {
             let args = std::mem::take(&mut self.args);
-            read_arguments(args.as_bytes(), limits.json_depth)?;
+            read_arguments(args.as_bytes(), limits)?;
             partial.tree =
                 serde_json::from_str(&args).map_err(|_| Fault::Shape { field: "args", expected: "plain JSON" })?;
             partial.odd = true;

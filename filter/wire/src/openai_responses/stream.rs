@@ -58,7 +58,11 @@ impl Stream for Events {
     }
 
     fn finish(&mut self, gate: &mut Gate) -> Result<(), Stop> {
-        self.settle(gate)
+        if !self.pending.is_empty() {
+            self.settle(gate)?;
+            self.fail("[remit] The provider's reply was cut off inside a call, which was not run.", gate);
+        }
+        Ok(())
     }
 
     fn fail(&self, message: &str, gate: &mut Gate) {
@@ -168,7 +172,7 @@ impl Events {
                 return Ok(());
             }
         }
-        if is_piece && (block.is_none() || self.positions.has_call() || !kind.contains("custom_tool")) {
+        if is_piece {
             // Arguments for no call in sight: a client could add them to any.
             gate.discard();
             return Ok(());

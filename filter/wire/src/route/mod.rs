@@ -26,6 +26,7 @@ const ENDINGS: &[(&str, Dialect, Fit)] = &[
 /// What a path holds, and how it ends.
 const PAIRS: &[(&str, &str, Dialect)] = &[
     ("/model/", "/invoke", Dialect::BedrockInvoke),
+    ("/model/", "/converse", Dialect::BedrockConverse),
     ("/publishers/anthropic/", "rawpredict", Dialect::Anthropic),
     ("/publishers/mistralai/", "rawpredict", Dialect::OpenaiChat),
 ];
@@ -146,7 +147,7 @@ impl<'a> Target<'a> {
         });
         let ending = || ENDINGS.iter().find(|(ending, ..)| self.path.ends_with(ending)).map(|found| (found.1, found.2));
         let pair = || PAIRS.iter().find(|(part, ending, _)| self.path.ends_with(ending) && self.path.contains(part));
-        added.map(|route| (route.dialect, Fit::Certain)).or_else(ending).or_else(|| Some((pair()?.2, Fit::Certain)))
+        added.map(|route| (route.dialect, Fit::Certain)).or_else(|| Some((pair()?.2, Fit::Certain))).or_else(ending)
     }
 
     fn mcp(&self, head: Head, guarded: bool) -> Option<(Dialect, Fit)> {
