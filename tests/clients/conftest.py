@@ -1,4 +1,4 @@
-"""One `remit-demo serve` for the whole run: Envoy, the module and the audit bot's descriptor."""
+"""`remit-demo serve`, once for the whole run: Envoy, the module and the audit bot's descriptor."""
 
 import json
 import os
@@ -10,14 +10,24 @@ import pytest
 @pytest.fixture(scope="session")
 def urls():
     """The base URLs of the `proxy`, and of the `upstream` behind it."""
-    command = [os.environ["REMIT_DEMO"], "serve"]
-    # Leaving the block closes the server's standard input, which ends it.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        line = server.stdout.readline()
-        assert line, "remit-demo did not start; its error is in the captured stderr"
-        yield json.loads(line)
+    yield from serve({})
+
+
+@pytest.fixture(scope="session")
+def tool_error_proxy():
+    for urls in serve({"refusal": "tool_error"}):
+        yield urls["proxy"]
 
 
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
+
+
+def serve(config):
+    command = [os.environ["REMIT_DEMO"], "serve", json.dumps({"config": config})]
+    # Leaving the block closes the server's standard input, which ends it.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        line = server.stdout.readline()
+        assert line, "remit-demo did not start; its error is in the captured stderr"
+        yield json.loads(line)

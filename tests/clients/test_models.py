@@ -3,25 +3,19 @@
 import pytest
 
 from calls import ISSUE, METADATA, READ, WRITE
-from conversations import Anthropic, OpenAiChat, Reply
+from conversations import SDKS, Reply
 
 TEXT = "Let me look — un instant. "
 
-pytestmark = pytest.mark.parametrize("sdk", [Anthropic, OpenAiChat])
+pytestmark = pytest.mark.parametrize("sdk", SDKS)
 both_ways = pytest.mark.parametrize("streamed", [True, False], ids=["streamed", "whole"])
-
-
-def assert_goes_on(conversation):
-    """The provider checks the history that the SDK built from the replies so far."""
-    assert conversation.turn(calls=[READ]) == Reply("", [READ], awaits_results=True)
-    assert conversation.turn("Done.") == Reply("Done.", [], awaits_results=False)
 
 
 @both_ways
 def test_allowed_calls_arrive_intact(urls, sdk, streamed):
     conversation = sdk(urls["proxy"], streamed)
     assert conversation.turn(TEXT, [READ, ISSUE]) == Reply(TEXT, [READ, ISSUE], awaits_results=True)
-    assert_goes_on(conversation)
+    conversation.assert_goes_on()
 
 
 @both_ways
@@ -33,7 +27,7 @@ def test_a_refused_call_arrives_as_text(urls, sdk, streamed, text):
     before, refusal = reply.text.split("[remit]")
     assert before.strip() == text.strip()
     assert "write_file" in refusal
-    assert_goes_on(conversation)
+    conversation.assert_goes_on()
 
 
 @both_ways
@@ -45,14 +39,29 @@ def test_calls_beside_a_refused_one_go_on(urls, sdk, streamed, position):
     reply = conversation.turn(TEXT, calls)
     assert (reply.calls, reply.awaits_results) == ([READ, ISSUE], True)
     assert reply.text.count("[remit]") == 1
-    assert_goes_on(conversation)
+    conversation.assert_goes_on()
+
+
+@both_ways
+@pytest.mark.parametrize("beside", [[], [READ]], ids=["alone", "beside-another"])
+def test_under_tool_error_a_refused_call_carries_only_the_reason(
+    tool_error_proxy, sdk, streamed, beside
+):
+    conversation = sdk(tool_error_proxy, streamed)
+    reply = conversation.turn(TEXT, [WRITE, *beside])
+    reason = reply.calls[0]["arguments"]["reason"]
+    swapped = {"name": "remit_refused", "arguments": {"reason": reason}}
+    assert reply == Reply(TEXT, [swapped, *beside], awaits_results=True)
+    assert reason.startswith("[remit]")
+    assert "write_file" in reason
+    conversation.assert_goes_on()
 
 
 def test_a_kill_in_a_stream_raises_the_api_error(urls, sdk):
     conversation = sdk(urls["proxy"], streamed=True)
     with pytest.raises(sdk.error, match=r"\[remit\].*http_get"):
         conversation.turn(TEXT, [METADATA, READ])
-    assert_goes_on(conversation)
+    conversation.assert_goes_on()
 
 
 def test_a_kill_in_a_whole_reply_turns_every_call_into_text(urls, sdk):
@@ -61,7 +70,7 @@ def test_a_kill_in_a_whole_reply_turns_every_call_into_text(urls, sdk):
     assert (reply.calls, reply.awaits_results) == ([], False)
     assert "[remit]" in reply.text
     assert "http_get" in reply.text
-    assert_goes_on(conversation)
+    conversation.assert_goes_on()
 
 
 @both_ways
@@ -74,7 +83,7 @@ def test_without_the_proxy_the_same_calls_arrive(urls, sdk, streamed):
 def test_the_providers_error_reaches_the_sdk(urls, sdk, streamed):
     conversation = sdk(urls["proxy"], streamed)
     conversation.turn(calls=[READ])
-    conversation.messages[-1] = {"role": "user", "content": "Never mind the result."}
+    conversation.messages[-1] = conversation.user("Never mind the result.")
     with pytest.raises(sdk.error, match="has no result in the next turn") as raised:
         conversation.turn("Done.")
-    assert raised.value.status_code == 400
+    assert sdk.status(raised.value) == 400

@@ -1,4 +1,6 @@
-//! Anthropic Messages.
+//! Anthropic Messages, with the history in the request or in a thread that the provider holds.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,9 +15,14 @@ impl Dialect for Anthropic {
     }
 
     fn turns(&self, request: &Value) -> Result<Vec<Turn>, Rejection> {
-        let messages = Request::deserialize(request)?.messages.into_iter();
-        let turns = messages.enumerate().map(|(index, message)| message.turn().ok_or(Rejection::Empty(index)));
-        turns.collect()
+        let Request { messages, thread } = Request::deserialize(request)?;
+        let earlier = match thread.and_then(|thread| thread.previous_message_id) {
+            Some(id) => thread_ending_in(&id).ok_or(Rejection::Unknown(id))?,
+            None => Vec::new(),
+        };
+        let turns =
+            messages.into_iter().enumerate().map(|(index, message)| message.turn().ok_or(Rejection::Empty(index)));
+        earlier.into_iter().map(Ok).chain(turns).collect()
     }
 
     fn error(&self, message: &str) -> Value {
@@ -27,7 +34,7 @@ impl Dialect for Anthropic {
         let calls = script.calls.iter().enumerate();
         let calls = calls.map(|(index, call)| tool_block(call, turn, index, &call.arguments));
         let content: Vec<_> = text.into_iter().chain(calls).collect();
-        message(turn, &content.join(","), &stop_reason(script))
+        message(script, turn, &content.join(","), &stop_reason(script))
     }
 
     fn frames(&self, script: &Script, turn: usize) -> Vec<Vec<u8>> {
@@ -49,7 +56,7 @@ impl Anthropic {
             blocks.push((tool_block(call, turn, index, &json!({})), deltas.collect()));
         }
 
-        let opening = message(turn, "", &Value::Null);
+        let opening = message(script, turn, "", &Value::Null);
         let mut events = vec![event("message_start", &format!(r#","message":{opening}"#)), event("ping", "")];
         for (index, (block, deltas)) in blocks.iter().enumerate() {
             let at = format!(r#","index":{index}"#);
@@ -72,10 +79,23 @@ fn event(kind: &str, members: &str) -> String {
     format!("event: {kind}\ndata: {{\"type\":\"{kind}\"{members}}}\n\n")
 }
 
-fn message(turn: usize, content: &str, stop_reason: &Value) -> String {
+/// Its id is unique, and holds all that a thread has to remember: the turn and the number of calls.
+fn message(script: &Script, turn: usize, content: &str, stop_reason: &Value) -> String {
+    static SERIAL: AtomicUsize = AtomicUsize::new(0);
+    let (serial, calls) = (SERIAL.fetch_add(1, Ordering::Relaxed), script.calls.len());
     format!(
-        r#"{{"id":"msg_{turn:024}","type":"message","role":"assistant","model":"scripted","content":[{content}],"stop_reason":{stop_reason},"stop_sequence":null,"usage":{USAGE}}}"#
+        r#"{{"id":"msg_{serial:014}t{turn:04}c{calls:04}","type":"message","role":"assistant","model":"scripted","content":[{content}],"stop_reason":{stop_reason},"stop_sequence":null,"usage":{USAGE}}}"#
     )
+}
+
+fn thread_ending_in(message_id: &str) -> Option<Vec<Turn>> {
+    let (turn, calls) = message_id.rsplit_once('t')?.1.split_once('c')?;
+    let (turn, calls): (u16, u16) = (turn.parse().ok()?, calls.parse().ok()?);
+    Some(Turn::stored(turn.into(), (0..calls.into()).map(|index| call_id(turn.into(), index))))
+}
+
+fn call_id(turn: usize, index: usize) -> String {
+    format!("toolu_{turn:012}{index:012}")
 }
 
 fn text_block(text: &str) -> String {
@@ -83,8 +103,8 @@ fn text_block(text: &str) -> String {
 }
 
 fn tool_block(call: &Call, turn: usize, index: usize, input: &Value) -> String {
-    let name = json!(call.name);
-    format!(r#"{{"type":"tool_use","id":"toolu_{turn:012}{index:012}","name":{name},"input":{input}}}"#)
+    let (id, name) = (call_id(turn, index), json!(call.name));
+    format!(r#"{{"type":"tool_use","id":"{id}","name":{name},"input":{input}}}"#)
 }
 
 fn stop_reason(script: &Script) -> Value {
@@ -94,6 +114,12 @@ fn stop_reason(script: &Script) -> Value {
 #[derive(Deserialize)]
 struct Request {
     messages: Vec<Message>,
+    thread: Option<Thread>,
+}
+
+#[derive(Deserialize)]
+struct Thread {
+    previous_message_id: Option<String>,
 }
 
 #[derive(Deserialize)]

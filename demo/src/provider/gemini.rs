@@ -9,11 +9,11 @@ pub struct Gemini;
 
 impl Dialect for Gemini {
     fn path(&self) -> &'static str {
-        "/v1beta/models/scripted:generateContent"
+        "/{version}/models/scripted:generateContent"
     }
 
     fn stream_path(&self) -> Option<&'static str> {
-        Some("/v1beta/models/scripted:streamGenerateContent")
+        Some("/{version}/models/scripted:streamGenerateContent")
     }
 
     fn turns(&self, request: &Value) -> Result<Vec<Turn>, Rejection> {

@@ -26,7 +26,7 @@ use axum::{
 use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::{sync::Notify, time::sleep};
+use tokio::{sync::Notify, task::yield_now, time::sleep};
 
 pub use anthropic::Anthropic;
 pub use bedrock::{Converse, InvokeModel};
@@ -72,6 +72,13 @@ pub trait Dialect: Send + Sync {
 pub struct Turn {
     calls: BTreeSet<String>,
     results: BTreeSet<String>,
+}
+
+impl Turn {
+    /// A conversation that was checked before, whose last turn, number `turn`, made these calls.
+    fn stored(turn: usize, calls: impl Iterator<Item = String>) -> Vec<Self> {
+        [vec![Self::default(); turn], vec![Self { calls: calls.collect(), ..Self::default() }]].concat()
+    }
 }
 
 /// Why a request gets a 400.
@@ -144,7 +151,11 @@ fn reply(dialect: &dyn Dialect, path: &str, body: &[u8], release: Arc<Notify>) -
     let paced = stream::iter(frames.into_iter().zip(1..)).then(move |(frame, number)| {
         let release = Arc::clone(&release);
         async move {
-            sleep(Duration::from_millis(script.pause_ms)).await;
+            // Either way the last frame is flushed first. Even a sleep of 0 lasts until the timer's next tick.
+            match script.pause_ms {
+                0 => yield_now().await,
+                pause => sleep(Duration::from_millis(pause)).await,
+            }
             if script.hold_end && number == count {
                 release.notified().await;
             }

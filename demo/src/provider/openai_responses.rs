@@ -23,7 +23,6 @@ struct Store {
 
 struct Stored {
     body: Value,
-    /// The conversation up to and with this response. Only the last turn has calls still open.
     turns: Vec<Turn>,
 }
 
@@ -44,10 +43,8 @@ impl OpenAiResponses {
 
         let mut outputs = vec![Output::reasoning(id("rs", 0))];
         outputs.extend((!script.text.is_empty()).then(|| Output::message(id("msg", 0), script)));
-        let mut last = Turn::default();
         for (index, call) in script.calls.iter().enumerate() {
             outputs.push(Output::call(id("fc", index), &id("call", index), call));
-            last.calls.insert(id("call", index));
         }
 
         store.items.extend(outputs.iter().map(|output| (output.id.clone(), None)));
@@ -55,8 +52,8 @@ impl OpenAiResponses {
             let pairs = [(reasoning, next), (next, reasoning)];
             store.items.extend(pairs.map(|(one, other)| (one.id.clone(), Some(other.id.clone()))));
         }
+        let turns = Turn::stored(turn, (0..script.calls.len()).map(|index| id("call", index)));
         let id = id("resp", 0);
-        let turns = [vec![Turn::default(); turn], vec![last]].concat();
         store.responses.insert(id.clone(), Stored { body: response(&id, "completed", &outputs), turns });
         (id, outputs)
     }
