@@ -89,7 +89,9 @@ const responsesApi =
     let previous: string | undefined;
     return async (script) => {
       const request = { model, tools, input, previous_response_id: previous, script };
-      const reply: Response = await (streamed ? api.stream(request).finalResponse() : api.create(request));
+      const reply: Response = await (streamed
+        ? api.stream(request).finalResponse()
+        : api.create(request));
       const uses = reply.output.filter((item) => item.type === "function_call");
       const results = uses.map(({ call_id }) => ({
         type: "function_call_output" as const,

@@ -1,0 +1,1 @@
+"""Providers' recorded replies, through real Envoy, as the official SDKs read them."""
