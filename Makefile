@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli test conformance lint demo bench
+.PHONY: build module cli test test-oldest-envoy conformance lint demo bench
 
 build: module cli
 
@@ -12,10 +12,17 @@ cli:
 test: module
 	scripts/with-envoy cargo test --workspace
 	scripts/with-envoy scripts/test-clients
+	scripts/with-envoy scripts/test-typescript
+
+test-oldest-envoy: module
+	scripts/with-oldest-envoy cargo test --workspace --test scenarios envoy::
 
 # --workspace resolves the same features as `make test` does, so nothing is compiled again.
+# Building the demo's tests builds remit-demo, which starts Envoy for the SDKs.
 conformance: module
 	scripts/with-envoy cargo test --workspace --test conformance
+	cargo test --workspace --test demo --no-run
+	scripts/with-envoy scripts/test-recordings
 
 lint:
 	scripts/lint
