@@ -78,6 +78,8 @@ pub(crate) struct OpenCalls {
     /// By position.
     open: BTreeMap<usize, OpenCall>,
     sent: Sent,
+    /// The ids of the calls that the latest settling turned into text, each with that text.
+    refusals: Vec<(Option<String>, String)>,
 }
 
 pub(crate) struct OpenCall {
@@ -120,6 +122,10 @@ impl OpenCalls {
     /// Whether calls were refused and none is left, so that the reply must not stop for tool use.
     pub fn all_refused(&self) -> bool {
         self.sent == Sent::OnlyRefusals
+    }
+
+    pub fn take_refusals(&mut self) -> Vec<(Option<String>, String)> {
+        std::mem::take(&mut self.refusals)
     }
 
     pub fn note(&mut self, sent_call: bool) {
@@ -177,6 +183,9 @@ impl OpenCalls {
         gate.repair_if(open.values().any(|call| !call.stopped || !(call.input.is_empty() || call.pieces.is_empty())));
         let rulings = gate.judging.rule(&calls)?;
         self.note(rulings.iter().any(Outcome::is_call));
+        let texts = open.values().zip(rulings.iter()).filter(|(_, outcome)| !outcome.is_call());
+        self.refusals =
+            texts.filter_map(|(call, outcome)| Some((call.id.clone(), outcome.refusal()?.to_owned()))).collect();
         let mut settled = open.iter().zip(rulings.iter());
         gate.settle(&rulings, |gate, event, part| match (part, event.json) {
             (Part::Call, Some(start)) => {

@@ -4,7 +4,7 @@ use remit_json::Value;
 use serde::Deserialize;
 
 use crate::{
-    Request,
+    Head, Request,
     anthropic::Anthropic,
     bedrock::{Converse, Invoke},
     fault::Stop,
@@ -92,8 +92,8 @@ pub(crate) trait Provider {
         Ok(None)
     }
 
-    /// Whether [`Self::request`] ever adds to a request.
-    fn may_lengthen_request(&self) -> bool {
+    /// Whether [`Self::request`] may add to a request with these headers.
+    fn may_lengthen_request(&self, _: Head) -> bool {
         false
     }
 }

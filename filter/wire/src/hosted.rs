@@ -52,6 +52,8 @@ pub(crate) struct Declarations<'a, 'b> {
     pub judging: &'a mut Judging<'b>,
     /// The body is signed, so a refused declaration cannot be removed.
     pub signed: bool,
+    /// No signature or Content-Length keeps the body from growing.
+    pub may_lengthen: bool,
 }
 
 impl Declarations<'_, '_> {

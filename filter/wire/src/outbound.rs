@@ -63,7 +63,7 @@ impl Outbound {
         let decodes = upload.coding.is_some() && !matches!(kind, Kind::Signed);
         edits.extend(decodes.then_some(("content-encoding", None)));
         let may_grow = match kind {
-            Kind::Llm => dialect.provider().is_some_and(|provider| provider.may_lengthen_request()),
+            Kind::Llm => dialect.provider().is_some_and(|provider| provider.may_lengthen_request(head)),
             Kind::RelayedMcp(_) => true,
             Kind::Signed | Kind::Mcp(_) => false,
         };
@@ -101,8 +101,9 @@ impl Outbound {
             }
             Kind::Mcp(mirror) | Kind::RelayedMcp(mirror) => mirror,
             Kind::Llm | Kind::Signed => {
+                let signed = matches!(self.kind, Kind::Signed);
                 let mut declarations =
-                    Declarations { judging: &mut judging, signed: matches!(self.kind, Kind::Signed) };
+                    Declarations { judging: &mut judging, signed, may_lengthen: !signed && !self.fixed_length };
                 let edited = request.provider().map(|provider| provider.request(document.root(), &mut declarations));
                 return match edited.transpose().map(Option::flatten) {
                     Ok(Some(edited)) => Ok(Departure::Send(self.pad(edited, request.body().len())?)),

@@ -1,6 +1,7 @@
 //! Anthropic Messages. A call is a `tool_use` content block.
 
 mod stream;
+mod thread;
 
 use std::{borrow::Cow, collections::BTreeSet};
 
@@ -8,7 +9,7 @@ use remit_json::Value;
 use serde_json::json;
 
 use crate::{
-    Fault,
+    Fault, Head,
     dialect::{Provider, Stream},
     fault::Stop,
     hosted::{Declarations, Sorted},
@@ -48,6 +49,10 @@ impl Provider for Anthropic {
     }
 
     fn first_user_turn(&self, request: Value) -> Option<String> {
+        // Where the provider keeps the history, the request's own first turn is not the conversation's.
+        if thread::previous(request).ok()?.is_some() {
+            return None;
+        }
         first_user_text(request.field("messages").ok()??, "content")
     }
 
@@ -64,7 +69,14 @@ impl Provider for Anthropic {
         })?;
         let mut changes = tools.tool_changes(request)?;
         changes.extend(servers.change("mcp_servers"));
+        if declarations.may_lengthen {
+            changes.extend(thread::mend(request, declarations.judging.judge)?.map(|turns| ("messages", Some(turns))));
+        }
         Ok(edit(request, &changes))
+    }
+
+    fn may_lengthen_request(&self, head: Head) -> bool {
+        head.mentions("anthropic-beta", thread::BETA)
     }
 }
 
@@ -92,6 +104,11 @@ fn judge_message(message: Value, judging: &mut Judging) -> Result<Judged, Stop> 
     let has_call = rulings.iter().any(Outcome::is_call);
     if rulings.cleared().is_some() {
         return Ok(Judged { rewritten: None, has_call });
+    }
+    for (call, outcome) in calls.iter().zip(rulings.iter()) {
+        if let Outcome::Text(text) = outcome {
+            thread::remember(message.text("id")?.as_deref(), call.id.as_deref(), text, judging.judge);
+        }
     }
     let mut outcomes = rulings.iter();
     let content = array(blocks.into_iter().map(|(block, is_call)| match is_call.then(|| outcomes.next()).flatten() {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use remit_json::{Kind, Value};
 use serde_json::json;
 
-use super::{Anthropic, is_call, is_truncated, judge_message};
+use super::{Anthropic, is_call, is_truncated, judge_message, thread};
 use crate::{
     Fault,
     blocks::{End, OpenCall, OpenCalls, Positions},
@@ -24,6 +24,7 @@ const STOP: &str = "content_block_stop";
 
 #[derive(Default)]
 pub(super) struct Events {
+    message_id: Option<String>,
     positions: Positions,
     calls: OpenCalls,
     /// The positions of the provider's own tools, the only other blocks that take arguments.
@@ -42,7 +43,7 @@ impl Stream for Events {
     fn read(&mut self, event: Event, gate: &mut Gate) -> Result<(), Stop> {
         let Some(json) = event.json else { return gate.pass(event) };
         let kind = json.text("type")?;
-        match kind.as_deref().or(event.frame.name.as_deref()).unwrap_or_default() {
+        let read = match kind.as_deref().or(event.frame.name.as_deref()).unwrap_or_default() {
             "message_start" => self.start_message(event, json, gate),
             START => self.start(event, json, gate),
             DELTA => self.continue_block(DELTA, event, json, gate),
@@ -54,7 +55,9 @@ impl Stream for Events {
                 Err(Fault::Unclear("an event of an unknown type holds a call").into())
             }
             _ => gate.pass(event),
-        }
+        };
+        self.remember_refusals(gate);
+        read
     }
 
     fn finish(&mut self, gate: &mut Gate) -> Result<(), Stop> {
@@ -62,6 +65,7 @@ impl Stream for Events {
             return Ok(());
         }
         self.calls.settle(End::CutOff, gate, write_call)?;
+        self.remember_refusals(gate);
         let reason = if self.calls.all_refused() { "end_turn" } else { "tool_use" };
         let delta = json!({"stop_reason": reason, "stop_sequence": null});
         let end = json!({"type": "message_delta", "delta": delta, "usage": {"output_tokens": 0}});
@@ -80,11 +84,18 @@ impl Stream for Events {
 }
 
 impl Events {
+    fn remember_refusals(&mut self, gate: &mut Gate) {
+        for (id, text) in self.calls.take_refusals() {
+            thread::remember(self.message_id.as_deref(), id.as_deref(), &text, gate.judging.judge);
+        }
+    }
+
     fn start_message(&mut self, event: Event, json: Value, gate: &mut Gate) -> Result<(), Stop> {
         let Some(message) = json.object("message")? else { return gate.pass(event) };
         if self.positions.count() > 0 && message.list("content")?.next().is_some() {
             return Err(Fault::Unclear("a second message starts inside the first").into());
         }
+        self.message_id = message.text("id")?.map(String::from);
         for block in message.list("content")? {
             self.positions.add(Some(self.positions.count() as u64), is_call(block)?)?;
         }

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use self::snapshot::Ledger;
 use crate::{
-    Fault,
+    Fault, Head,
     dialect::{Provider, Stream},
     fault::Stop,
     hosted::{Declarations, Sorted},
@@ -78,13 +78,13 @@ impl Provider for OpenaiResponses {
     fn request(&self, request: Value, declarations: &mut Declarations) -> Result<Option<String>, Stop> {
         let tools = Sorted::new(request.list("tools")?, |tool| declarations.admit_typed(tool))?;
         let mut changes = tools.tool_changes(request)?;
-        if !declarations.signed {
+        if declarations.may_lengthen {
             changes.extend(history::mend(request, declarations.judging.judge)?.map(|input| ("input", Some(input))));
         }
         Ok(edit(request, &changes))
     }
 
-    fn may_lengthen_request(&self) -> bool {
+    fn may_lengthen_request(&self, _: Head) -> bool {
         true
     }
 }
