@@ -10,7 +10,7 @@ use remit_host_harness::{End, Frame, Headers, Plugin, Properties, Proxy, Setting
 
 use crate::host::{checkout, module};
 use crate::proxy::Backend;
-use crate::script::{Ending, Step, contains, held_back};
+use crate::script::{Ending, Side, Step, contains, held_back};
 use crate::{Body, Reply, Request, Seen, Setup};
 
 /// The built module, compiled once.
@@ -40,7 +40,14 @@ impl Harness {
             let end = count == body.steps.len() && matches!(body.ending, Ending::Sized);
             match step {
                 Step::Chunk(bytes) => proxy.send(stream, direction, Frame::Data { bytes: bytes.clone(), end })?,
-                Step::Gate(text) => ensure!(contains(&proxy.delivered(stream, Outbound)?.body, text), held_back(text)),
+                Step::Gate(side, text) => {
+                    let towards = match side {
+                        Side::Client => Outbound,
+                        Side::Upstream => Inbound,
+                    };
+                    ensure!(contains(&proxy.delivered(stream, towards)?.body, text), held_back(text));
+                }
+                Step::Pause(pause) => proxy.advance(*pause)?,
             }
         }
         let last = match &body.ending {

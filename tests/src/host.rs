@@ -17,34 +17,19 @@ const BUFFER_LIMIT: u32 = 32 << 10;
 
 pub type Story = fn(&Host) -> Result<()>;
 
-/// Makes tests of the named stories: one each on the harness, and one for all of them on Envoy over each protocol.
-///
-/// Starting the list with `any protocol;` leaves out HTTP/2, for stories that start many proxies and turn on no framing.
+/// Makes a test on the harness of each named story, and lists them all as `STORIES` for [`Host::play`].
 #[macro_export]
 macro_rules! stories {
-    (any protocol; $($story:ident),* $(,)?) => {
-        $crate::stories!([http1 Http1] $($story),*);
-    };
     ($($story:ident),* $(,)?) => {
-        $crate::stories!([http1 Http1, http2 Http2] $($story),*);
-    };
-    ([$($test:ident $protocol:ident),*] $($story:ident),*) => {
+        pub const STORIES: &[(&str, $crate::Story)] =
+            &[$((concat!(module_path!(), "::", stringify!($story)), $story)),*];
+
         mod harness {$(
             #[test]
             fn $story() -> anyhow::Result<()> {
                 super::$story(&$crate::Host::harness())
             }
         )*}
-
-        mod envoy {
-            const STORIES: &[(&str, $crate::Story)] = &[$((stringify!($story), super::$story)),*];
-            $(
-                #[test]
-                fn $test() -> anyhow::Result<()> {
-                    $crate::Host::envoy($crate::Protocol::$protocol).play(STORIES)
-                }
-            )*
-        }
     };
 }
 
@@ -92,14 +77,21 @@ impl Host {
         Ok(proxy)
     }
 
+    /// HTTP/2 has no `Upgrade` header.
+    pub fn carries_upgrades(&self) -> bool {
+        self.envoy != Some(Protocol::Http2)
+    }
+
     pub fn carries_trailers(&self) -> bool {
         self.envoy != Some(Protocol::Http1)
     }
 
-    /// Plays every story, and names those that failed.
+    /// Plays every story whose name holds `$REMIT_STORY`, and names those that failed.
     pub fn play(&self, stories: &[(&str, Story)]) -> Result<()> {
         let mut failed = Vec::new();
-        for (name, story) in stories {
+        let wanted = env::var("REMIT_STORY").unwrap_or_default();
+        let stories = Vec::from_iter(stories.iter().filter(|(name, _)| name.contains(&wanted)));
+        for (name, story) in &stories {
             println!("story {name}");
             match catch_unwind(AssertUnwindSafe(|| story(self))) {
                 Ok(Ok(())) => continue,
@@ -110,6 +102,7 @@ impl Host {
             // The failure may have left a dead VM behind.
             self.running.take();
         }
+        println!("{} of {} stories passed", stories.len() - failed.len(), stories.len());
         ensure!(failed.is_empty(), "failed: {failed:?}");
         Ok(())
     }

@@ -88,6 +88,11 @@ impl Seen {
         serde_json::from_slice(&self.client.body).with_context(|| format!("the client got {:?}", self.client_text()))
     }
 
+    pub fn upstream_json(&self) -> Result<Value> {
+        let got = || format!("the upstream got {:?}", String::from_utf8_lossy(&self.upstream.body));
+        serde_json::from_slice(&self.upstream.body).with_context(got)
+    }
+
     pub fn client_has(&self, text: &str) -> bool {
         contains(&self.client.body, text)
     }

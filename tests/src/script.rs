@@ -1,7 +1,9 @@
 //! What the client and the upstream will send.
 
 use std::iter;
+use std::time::Duration;
 
+use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use memchr::memmem;
 use remit_host_harness::Headers;
 
@@ -32,8 +34,15 @@ pub struct Body {
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Chunk(Vec<u8>),
-    /// Nothing more is sent until the client has this text.
-    Gate(String),
+    /// Nothing more is sent until that side has this text.
+    Gate(Side, String),
+    Pause(Duration),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Side {
+    Client,
+    Upstream,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,6 +71,11 @@ impl Request {
         self
     }
 
+    pub fn without_header(mut self, name: &str) -> Self {
+        self.headers.remove(name);
+        self
+    }
+
     pub fn map_body(self, change: impl FnOnce(Body) -> Body) -> Self {
         Self { body: change(self.body), ..self }
     }
@@ -87,6 +101,11 @@ impl Reply {
 
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.set(name, value);
+        self
+    }
+
+    pub fn without_header(mut self, name: &str) -> Self {
+        self.headers.remove(name);
         self
     }
 
@@ -121,23 +140,28 @@ impl Body {
 
     /// Stops after the chunk that holds `text` until the client has received that text.
     pub fn wait_until_client_has(mut self, text: &str) -> Self {
-        self.steps.insert(self.after(text), Step::Gate(text.to_owned()));
+        self.steps.insert(self.after(text), Step::Gate(Side::Client, text.to_owned()));
         self
     }
 
-    /// Adds a chunk after the one that holds `text`.
-    pub fn insert_after(mut self, text: &str, chunk: impl Into<Vec<u8>>) -> Self {
-        self.steps.insert(self.after(text), Step::Chunk(chunk.into()));
+    /// Stops a request after the chunk that holds `text` until the upstream has received that text.
+    pub fn wait_until_upstream_has(mut self, text: &str) -> Self {
+        self.steps.insert(self.after(text), Step::Gate(Side::Upstream, text.to_owned()));
         self
+    }
+
+    /// Pauses after each step. The harness moves its clock; on Envoy the time really passes.
+    pub fn paced(self, pause: Duration) -> Self {
+        Self { steps: self.steps.into_iter().flat_map(|step| [step, Step::Pause(pause)]).collect(), ..self }
     }
 
     /// Ends the message, properly as far as HTTP goes, right after `text`.
     pub fn cut_after(mut self, text: &str) -> Self {
         self.steps.truncate(self.after(text));
         if let Some(Step::Chunk(chunk)) = self.steps.last_mut()
-            && let Some(at) = memmem::find(chunk, text.as_bytes())
+            && let Some(end) = end_of(text, chunk)
         {
-            chunk.truncate(at + text.len());
+            chunk.truncate(end);
         }
         self
     }
@@ -169,7 +193,7 @@ impl Body {
     fn chunks(&self) -> impl Iterator<Item = &[u8]> {
         self.steps.iter().filter_map(|step| match step {
             Step::Chunk(chunk) => Some(chunk.as_slice()),
-            Step::Gate(_) => None,
+            Step::Gate(..) | Step::Pause(_) => None,
         })
     }
 
@@ -182,10 +206,21 @@ impl Body {
 }
 
 pub(crate) fn contains(bytes: &[u8], text: &str) -> bool {
-    memmem::find(bytes, text.as_bytes()).is_some()
+    end_of(text, bytes).is_some()
+}
+
+/// Where `text` first ends, as it is or inside base64, which is how InvokeModel streams carry it.
+fn end_of(text: &str, bytes: &[u8]) -> Option<usize> {
+    // At each alignment, the digits that depend on no neighbouring byte.
+    let encoded = (0..3).filter_map(|offset: usize| {
+        let digits = BASE64_STANDARD_NO_PAD.encode(" ".repeat(offset) + text);
+        digits.get((offset * 4).div_ceil(3)..(offset + text.len()) * 4 / 3).map(String::from)
+    });
+    let spellings = iter::once(text.to_owned()).chain(encoded);
+    spellings.filter_map(|spelling| Some(memmem::find(bytes, spelling.as_bytes())? + spelling.len())).min()
 }
 
 /// The failure of a gate.
 pub(crate) fn held_back(text: &str) -> anyhow::Error {
-    anyhow::anyhow!("the proxy held back {text:?} while the upstream waited for the client to get it")
+    anyhow::anyhow!("the proxy held back {text:?} while its sender waited for it to arrive")
 }

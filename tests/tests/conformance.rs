@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use base64::{Engine, prelude::BASE64_STANDARD};
 use remit_tests::{Body, End, Host, Proxy, Reply, Request, Seen, Setup, agent, checkout};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,6 +24,11 @@ macro_rules! dialects {
 dialects! {
     anthropic: "anthropic", "max_tokens";
     openai_chat: "openai-chat", "length";
+    openai_responses: "openai-responses", "response.incomplete";
+    gemini: "gemini", "MAX_TOKENS";
+    bedrock_converse: "bedrock-converse", "max_tokens";
+    bedrock_invoke: "bedrock-invoke", "max_tokens";
+    ollama: "ollama", "length";
 }
 
 /// Chunk sizes, taken in turn. Each chunking is compared with the reply in one piece.
@@ -48,14 +54,16 @@ struct RecordedCall {
     arguments: Value,
     executed_by: String,
     #[serde(default)]
+    kind: String,
+    #[serde(default)]
     arguments_not_json: bool,
 }
 
 /// A call as a record shows it.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 struct Found {
     name: String,
-    id: String,
+    id: Option<String>,
     arguments: Arguments,
 }
 
@@ -65,6 +73,15 @@ enum Arguments {
     /// A record keeps only the start of long arguments.
     Clipped(String),
     Unreadable,
+}
+
+impl PartialEq for Found {
+    /// Ollama's SDK drops a call's id, so a recording may not name one that is on the wire.
+    fn eq(&self, recorded: &Self) -> bool {
+        (recorded.id.is_none() || self.id == recorded.id)
+            && self.name == recorded.name
+            && self.arguments == recorded.arguments
+    }
 }
 
 impl PartialEq for Arguments {
@@ -93,9 +110,11 @@ fn starts(whole: &Value, start: &str) -> bool {
     serde_json::from_str::<Value>(start).is_err_and(|error| error.is_eof())
 }
 
-/// One proxy that allows every readable call and one that refuses all, so that both paths meet every chunking.
+/// One proxy that allows every readable call and one that refuses all, so that both paths meet every chunking, and one that
+/// only observes what the second would refuse.
 struct Proxies {
     allowing: Proxy,
+    observing: Proxy,
     refusing: Proxy,
 }
 
@@ -139,6 +158,7 @@ fn check(recording: &Path, out_of_tokens: &str) -> Result<Vec<Found>> {
     let proxies = Proxies::start()?;
 
     let allowed = same_at_every_chunking(&proxies.allowing, &request, &reply)?;
+    ensure!(allowed.upstream.body == request.body.bytes(), "the request changed");
     let found = Found::all(&allowed)?;
     ensure!(found == expected, "found {found:?}, but the recording has {expected:?}");
     let resend = |seen: &Seen| {
@@ -153,18 +173,28 @@ fn check(recording: &Path, out_of_tokens: &str) -> Result<Vec<Found>> {
     }
 
     let refused = same_at_every_chunking(&proxies.refusing, &request, &reply)?;
-    ensure!(refused.recorded("verb") == vec!["deny"; expected.len()], "with no descriptor: {:?}", refused.records);
-    let refusals = refused.client_text().matches("[remit]").count();
+    ensure!(verbs_of_calls(&refused) == vec!["deny"; expected.len()], "with no descriptor: {:?}", refused.records);
+    let refusals = case.refusals(&refused)?;
     ensure!(refusals == expected.len(), "{refusals} refusals for {} calls", expected.len());
     // The rewritten reply must itself be readable, and hold no call.
     let again = resend(&refused)?;
     ensure!(again.records.is_empty(), "the refused reply still yields {:?}", again.records);
+
+    let observed = same_at_every_chunking(&proxies.observing, &request, &reply)?;
+    ensure!(observed.upstream.body == request.body.bytes(), "observing changed the request");
+    ensure!(observed.client.body == reply.body.bytes(), "observing changed the reply");
+    ensure!(observed.recorded("verb") == refused.recorded("verb"), "observing recorded {:?}", observed.records);
     Ok(found)
+}
+
+/// Leaves out the records of provider-run tools that the request declares.
+fn verbs_of_calls(seen: &Seen) -> Vec<Value> {
+    seen.records.iter().filter(|record| record["declared"] != true).map(|record| record["verb"].clone()).collect()
 }
 
 fn same_at_every_chunking(proxy: &Proxy, request: &Request, reply: &Reply) -> Result<Seen> {
     let whole = proxy.exchange(request, reply)?;
-    ensure!(whole.upstream.body == request.body.bytes(), "the request did not pass: {}", whole.client_text());
+    ensure!(whole.upstream.end == End::Complete, "the request did not pass: {}", whole.client_text());
     ensure!(whole.client.end == End::Complete, "the reply was reset");
     for sizes in CHUNKINGS {
         // Both ways of ending: with the last chunk, and with an empty one after it.
@@ -182,7 +212,8 @@ impl Proxies {
         let start = |config| Host::harness().start(&Setup::new(config));
         Ok(Self {
             allowing: start(json!({"records": {"arguments": true}}))?,
-            refusing: start(agent::config_for(&[], json!({})))?,
+            observing: start(agent::config_for(&[], json!({"mode": "observe", "refusal": "text"})))?,
+            refusing: start(agent::config_for(&[], json!({"refusal": "text"})))?,
         })
     }
 }
@@ -200,12 +231,28 @@ impl Case {
         Ok(self.content_type.iter().fold(reply, |reply, content_type| reply.header("content-type", content_type)))
     }
 
-    /// The calls that the client would run. The provider has already run the others.
+    /// How many refusals the client would show.
+    fn refusals(&self, seen: &Seen) -> Result<usize> {
+        let text = seen.client_text();
+        let shown = if self.path.ends_with("/invoke-with-response-stream") {
+            let chunks = text.split(r#""bytes":""#).skip(1).filter_map(|rest| rest.split('"').next());
+            chunks.map(|chunk| Ok(String::from_utf8(BASE64_STANDARD.decode(chunk)?)?)).collect::<Result<_>>()?
+        } else if self.streamed && self.path.ends_with("/responses") {
+            // Other events repeat the text.
+            text.lines().filter(|line| line.contains(r#""response.output_item.done""#)).collect()
+        } else {
+            text
+        };
+        Ok(shown.matches("[remit]").count())
+    }
+
+    /// The calls that the client would run or consent to. The provider has already run the others.
     fn expected(&self, out_of_tokens: bool) -> Vec<Found> {
-        let calls = self.calls.iter().filter(|call| call.executed_by == "client");
+        let calls =
+            self.calls.iter().filter(|call| call.executed_by == "client" || call.kind == "mcp_approval_request");
         let found = calls.map(|call| Found {
             name: call.name.clone(),
-            id: call.id.clone().unwrap_or_default(),
+            id: call.id.clone(),
             arguments: match call.arguments_not_json {
                 false => Arguments::Whole(call.arguments.clone()),
                 true if call.arguments == "" && !out_of_tokens => Arguments::Whole(json!({})),
@@ -230,7 +277,7 @@ impl Found {
             Err(_) if record["truncated"] == true => Arguments::Clipped(text("arguments")),
             parsed => Arguments::Whole(parsed.with_context(|| record.to_string())?),
         };
-        Ok(Self { name: text("tool"), id: text("call_id"), arguments })
+        Ok(Self { name: text("tool"), id: Some(text("call_id")), arguments })
     }
 }
 

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::{Call, Dialect, Event, Turn, index, items_at, text_at};
+use super::eventstream::EXCEPTION;
+use super::{Call, Dialect, Draft, Event, SIGNATURE, Turn, bedrock, index, items_at, messages_request, text_at};
 
-pub(super) static DIALECT: Dialect = Dialect {
-    name: "anthropic",
-    path: "/v1/messages",
+pub(super) const DIALECT: Dialect = Dialect {
     stops: ["end_turn", "tool_use"],
+    write_request: messages_request,
     write_events,
     write_whole,
     read_events,
@@ -16,14 +16,17 @@ pub(super) static DIALECT: Dialect = Dialect {
     read_error,
 };
 
-fn write_events(text: &str, calls: &[Call], stop: &str) -> Vec<String> {
+fn write_events(draft @ Draft { text, calls, stop, .. }: &Draft) -> Vec<Event> {
     let mut events = vec![("message_start", format!(r#","message":{}"#, message("", Value::Null)))];
+    let signature = json!({"type": "signature_delta", "signature": SIGNATURE});
+    let thought = draft.thinks.then(|| (json!({"type": "thinking", "thinking": "Hm."}), vec![signature]));
     let text = (json!({"type": "text", "text": ""}), vec![json!({"type": "text_delta", "text": text})]);
     let calls = calls.iter().map(|call| {
-        let deltas = call.fragments().map(|part| json!({"type": "input_json_delta", "partial_json": part}));
-        (json!({"type": "tool_use", "id": call.id, "name": call.name, "input": {}}), deltas.to_vec())
+        let deltas =
+            draft.fragments(&call.arguments).map(|part| json!({"type": "input_json_delta", "partial_json": part}));
+        (json!({"type": "tool_use", "id": call.id, "name": call.name, "input": {}}), deltas.collect())
     });
-    for (index, (block, deltas)) in [text].into_iter().chain(calls).enumerate() {
+    for (index, (block, deltas)) in thought.into_iter().chain([text]).chain(calls).enumerate() {
         events.push(("content_block_start", format!(r#","index":{index},"content_block":{block}"#)));
         events
             .extend(deltas.iter().map(|delta| ("content_block_delta", format!(r#","index":{index},"delta":{delta}"#))));
@@ -31,11 +34,13 @@ fn write_events(text: &str, calls: &[Call], stop: &str) -> Vec<String> {
     }
     events.push(("message_delta", format!(r#","delta":{{"stop_reason":"{stop}"}},"usage":{{"output_tokens":9}}"#)));
     events.push(("message_stop", String::new()));
-    events.iter().map(|(name, fields)| format!("event: {name}\ndata: {{\"type\":\"{name}\"{fields}}}\n\n")).collect()
+    events.iter().map(|(name, fields)| Event::named(name, format!(r#"{{"type":"{name}"{fields}}}"#))).collect()
 }
 
-fn write_whole(text: &str, calls: &[Call], stop: &str) -> String {
-    let mut blocks = vec![json!({"type": "text", "text": text}).to_string()];
+fn write_whole(&Draft { text, calls, stop, thinks, .. }: &Draft) -> String {
+    let thought = json!({"type": "thinking", "thinking": "Hm.", "signature": SIGNATURE});
+    let mut blocks = Vec::from_iter(thinks.then(|| thought.to_string()));
+    blocks.push(json!({"type": "text", "text": text}).to_string());
     blocks.extend(calls.iter().map(|Call { id, name, arguments }| {
         format!(r#"{{"type": "tool_use", "id": {}, "name": {}, "input": {arguments}}}"#, json!(id), json!(name))
     }));
@@ -56,8 +61,12 @@ fn read_events(events: &[Event]) -> Result<Turn> {
     let mut ended = false;
     for event in events {
         let data: Value = serde_json::from_str(&event.data)?;
+        if event.name.as_deref() == Some(EXCEPTION) {
+            (turn.error, ended) = (Some(bedrock::read_error(&data)?), true);
+            continue;
+        }
         let kind = text_at(&data, "/type")?;
-        ensure!(event.name == Some(kind) && !ended, "{kind} is misnamed or follows the end");
+        ensure!(event.name.as_deref() == Some(kind) && !ended, "{kind} is misnamed or follows the end");
         match kind {
             "message_start" | "ping" => {}
             "content_block_start" => {
@@ -68,7 +77,11 @@ fn read_events(events: &[Event]) -> Result<Turn> {
             "content_block_delta" => {
                 ensure!(open == Some(index(&data)?), "a delta misses the open block");
                 let (start, joined) = blocks.last_mut().context("no block")?;
-                let field = if text_at(start, "/type")? == "text" { "/delta/text" } else { "/delta/partial_json" };
+                let field = match text_at(start, "/type")? {
+                    "text" => "/delta/text",
+                    "thinking" => "/delta/signature",
+                    _ => "/delta/partial_json",
+                };
                 *joined += text_at(&data, field)?;
             }
             "content_block_stop" => ensure!(open.take() == Some(index(&data)?), "a stop misses the open block"),
@@ -94,17 +107,15 @@ fn read_whole(message: &Value) -> Result<Turn> {
 }
 
 fn add_block(turn: &mut Turn, block: &Value, deltas: &str) -> Result<()> {
-    if text_at(block, "/type")? == "text" {
-        turn.text.extend([text_at(block, "/text")?, deltas]);
-        return Ok(());
+    match text_at(block, "/type")? {
+        "text" => turn.text.extend([text_at(block, "/text")?, deltas]),
+        "thinking" => turn.signature = Some(text_at(block, "/signature").unwrap_or(deltas).to_owned()),
+        _ => {
+            ensure!(block.get("input").is_some_and(Value::is_object), "the input must be an object");
+            let call = Call::read(block, ["/id", "/name", "/input"])?;
+            turn.calls.push(if deltas.is_empty() { call } else { Call { arguments: deltas.to_owned(), ..call } });
+        }
     }
-    let arguments =
-        if deltas.is_empty() { block.get("input").context("no input")?.to_string() } else { deltas.to_owned() };
-    turn.calls.push(Call {
-        id: text_at(block, "/id")?.to_owned(),
-        name: text_at(block, "/name")?.to_owned(),
-        arguments,
-    });
     Ok(())
 }
 

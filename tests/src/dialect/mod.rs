@@ -3,28 +3,24 @@
 //! This shares no code with the module's own readers, so that a mistake cannot cancel itself out.
 
 mod anthropic;
+mod bedrock;
+mod eventstream;
+mod form;
+mod framing;
+mod gemini;
+mod ollama;
 mod openai_chat;
+mod openai_responses;
 
-use std::fmt;
+use std::{fmt, iter};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use crate::{Body, End, Reply, Request, Seen};
+pub use self::form::{ANTHROPIC, CHAT, CONVERSE, FORMS, Form, GEMINI, INVOKE, OLLAMA, RESPONSES};
 
-/// Every dialect, streamed and whole.
-pub const FORMS: [Form; 4] = [
-    Form { dialect: &anthropic::DIALECT, streamed: true },
-    Form { dialect: &anthropic::DIALECT, streamed: false },
-    Form { dialect: &openai_chat::DIALECT, streamed: true },
-    Form { dialect: &openai_chat::DIALECT, streamed: false },
-];
-
-#[derive(Clone, Copy)]
-pub struct Form {
-    dialect: &'static Dialect,
-    pub streamed: bool,
-}
+/// The signature of the model's reasoning, in a [`Form::thinking`] reply.
+pub const SIGNATURE: &str = "c2lnbmVkIHRob3VnaHQ=";
 
 /// A tool call. The arguments are text, so that a story can spoil them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +38,10 @@ pub struct Turn {
     pub stop: Option<Stop>,
     /// The message of the provider's error event.
     pub error: Option<String>,
+    /// The signature of the reasoning, if it stands where the provider wants it back.
+    pub signature: Option<String>,
+    /// The items that a Responses client sends back in its next request.
+    pub items: Vec<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,73 +51,28 @@ pub enum Stop {
 }
 
 struct Dialect {
-    name: &'static str,
-    path: &'static str,
     /// The stop reasons for the end of a turn and for tool use.
     stops: [&'static str; 2],
-    write_events: fn(text: &str, &[Call], stop: &str) -> Vec<String>,
-    write_whole: fn(text: &str, &[Call], stop: &str) -> String,
+    write_request: fn(prompt: &str, streamed: bool) -> Value,
+    write_events: fn(&Draft) -> Vec<Event>,
+    write_whole: fn(&Draft) -> String,
     read_events: fn(&[Event]) -> Result<Turn>,
     read_whole: fn(&Value) -> Result<Turn>,
     read_error: fn(&Value) -> Result<String>,
 }
 
-struct Event<'a> {
-    name: Option<&'a str>,
+/// A turn to write.
+struct Draft<'a> {
+    text: &'a str,
+    calls: &'a [Call],
+    stop: &'static str,
+    thinks: bool,
+    fragment_bytes: Option<usize>,
+}
+
+struct Event {
+    name: Option<String>,
     data: String,
-}
-
-impl Form {
-    pub fn streams() -> impl Iterator<Item = Self> {
-        FORMS.into_iter().filter(|form| form.streamed)
-    }
-
-    pub fn wholes() -> impl Iterator<Item = Self> {
-        FORMS.into_iter().filter(|form| !form.streamed)
-    }
-
-    /// The first turn of the conversation that starts with `prompt`.
-    pub fn request(self, prompt: &str) -> Request {
-        let messages = json!([{"role": "user", "content": prompt}]);
-        let body = json!({"model": "test", "max_tokens": 1024, "stream": self.streamed, "messages": messages});
-        Request::json(self.dialect.path, body.to_string())
-    }
-
-    /// A turn of some text and then these calls. A stream has one event in each chunk.
-    pub fn reply(self, text: &str, calls: &[Call]) -> Reply {
-        let [end_of_turn, tool_use] = self.dialect.stops;
-        let stop = if calls.is_empty() { end_of_turn } else { tool_use };
-        if !self.streamed {
-            return Reply::json(200, (self.dialect.write_whole)(text, calls, stop));
-        }
-        let events = Body::chunked((self.dialect.write_events)(text, calls, stop));
-        Reply::new(200, events).header("content-type", "text/event-stream")
-    }
-
-    /// Fails on anything that is not a valid, complete reply in this form.
-    pub fn read(self, seen: &Seen) -> Result<Turn> {
-        let read = || {
-            ensure!((seen.status(), seen.client.end) == (200, End::Complete), "not a complete 200 reply");
-            if self.streamed {
-                (self.dialect.read_events)(&events(str::from_utf8(&seen.client.body)?)?)
-            } else {
-                (self.dialect.read_whole)(&seen.client_json()?)
-            }
-        };
-        read().with_context(|| format!("{self}: the client got {} {:.2000}", seen.status(), seen.client_text()))
-    }
-
-    /// The message of an error reply in this dialect's shape.
-    pub fn read_error(self, seen: &Seen) -> Result<String> {
-        ensure!(seen.client.headers.text("content-type") == Some("application/json"), "{self}: not a JSON reply");
-        (self.dialect.read_error)(&seen.client_json()?)
-    }
-}
-
-impl fmt::Display for Form {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}, {}", self.dialect.name, if self.streamed { "streamed" } else { "whole" })
-    }
 }
 
 impl Call {
@@ -126,9 +81,36 @@ impl Call {
         Self { id: format!("call_{name}"), name: name.to_owned(), arguments: arguments.to_string() }
     }
 
-    /// The arguments as a stream sends them, in two halves.
-    fn fragments(&self) -> [&str; 2] {
-        self.arguments.split_at(self.arguments.floor_char_boundary(self.arguments.len() / 2)).into()
+    /// Reads the id, the name and the arguments at these pointers. Arguments are a value, or its text.
+    fn read(holder: &Value, [id, name, arguments]: [&str; 3]) -> Result<Self> {
+        let arguments = holder.pointer(arguments).map(|value| value.as_str().map_or(value.to_string(), String::from));
+        Ok(Self {
+            id: text_at(holder, id)?.to_owned(),
+            name: text_at(holder, name)?.to_owned(),
+            arguments: arguments.unwrap_or_default(),
+        })
+    }
+}
+
+impl Draft<'_> {
+    /// Arguments as a stream sends them: in two halves, unless the form says otherwise.
+    fn fragments<'t>(&self, mut text: &'t str) -> impl Iterator<Item = &'t str> + use<'t> {
+        let size = self.fragment_bytes.unwrap_or(text.len().div_ceil(2));
+        iter::from_fn(move || {
+            let fragment;
+            (fragment, text) = text.split_at(text.ceil_char_boundary(size));
+            Some(fragment).filter(|fragment| !fragment.is_empty())
+        })
+    }
+}
+
+impl Event {
+    fn named(name: &str, data: impl fmt::Display) -> Self {
+        Self { name: Some(name.to_owned()), data: data.to_string() }
+    }
+
+    fn nameless(data: impl fmt::Display) -> Self {
+        Self { name: None, data: data.to_string() }
     }
 }
 
@@ -139,13 +121,15 @@ impl Dialect {
     }
 }
 
-fn events(stream: &str) -> Result<Vec<Event<'_>>> {
-    ensure!(stream.ends_with("\n\n"), "the stream ends inside an event");
-    let events = stream.split("\n\n").map(|block| {
-        let field = |prefix| block.lines().filter_map(move |line| line.strip_prefix(prefix)).map(str::trim_start);
-        Event { name: field("event:").next_back(), data: field("data:").collect::<Vec<_>>().join("\n") }
-    });
-    Ok(events.filter(|event| !event.data.is_empty()).collect())
+impl Turn {
+    /// Ends the turn in a dialect that has one stop reason, with calls or without.
+    fn finish(&mut self) {
+        self.stop = Some(if self.calls.is_empty() { Stop::EndOfTurn } else { Stop::ToolUse });
+    }
+}
+
+fn messages_request(prompt: &str, streamed: bool) -> Value {
+    json!({"model": "test", "max_tokens": 1024, "stream": streamed, "messages": [{"role": "user", "content": prompt}]})
 }
 
 fn text_at<'a>(value: &'a Value, pointer: &str) -> Result<&'a str> {
@@ -156,6 +140,10 @@ fn items_at<'a>(value: &'a Value, pointer: &str) -> &'a [Value] {
     value.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
+fn number_at(value: &Value, pointer: &str) -> Result<usize> {
+    Ok(value.pointer(pointer).and_then(Value::as_u64).with_context(|| format!("no {pointer} in {value}"))? as usize)
+}
+
 fn index(value: &Value) -> Result<usize> {
-    Ok(value.get("index").and_then(Value::as_u64).with_context(|| format!("no index in {value}"))? as usize)
+    number_at(value, "/index")
 }

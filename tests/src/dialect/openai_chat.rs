@@ -3,16 +3,15 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::{Call, Dialect, Event, Turn, index, items_at, text_at};
+use super::{Call, Dialect, Draft, Event, Turn, index, items_at, messages_request, text_at};
 
 const CHUNK: &str = "chat.completion.chunk";
 const WHOLE: &str = "chat.completion";
 const DONE: &str = "[DONE]";
 
-pub(super) static DIALECT: Dialect = Dialect {
-    name: "openai-chat",
-    path: "/v1/chat/completions",
+pub(super) const DIALECT: Dialect = Dialect {
     stops: ["stop", "tool_calls"],
+    write_request: messages_request,
     write_events,
     write_whole,
     read_events,
@@ -20,22 +19,24 @@ pub(super) static DIALECT: Dialect = Dialect {
     read_error,
 };
 
-fn write_events(text: &str, calls: &[Call], stop: &str) -> Vec<String> {
+fn write_events(draft @ Draft { text, calls, stop, .. }: &Draft) -> Vec<Event> {
     let mut deltas = vec![json!({"role": "assistant", "content": ""}), json!({"content": text})];
     for (index, call) in calls.iter().enumerate() {
         let function = json!({"name": call.name, "arguments": ""});
         deltas.push(json!({"tool_calls": [{"index": index, "id": call.id, "type": "function", "function": function}]}));
         deltas.extend(
-            call.fragments().map(|part| json!({"tool_calls": [{"index": index, "function": {"arguments": part}}]})),
+            draft
+                .fragments(&call.arguments)
+                .map(|part| json!({"tool_calls": [{"index": index, "function": {"arguments": part}}]})),
         );
     }
     let choices = deltas.iter().map(|delta| json!({"index": 0, "delta": delta, "finish_reason": null}));
     let choices = choices.chain([json!({"index": 0, "delta": {}, "finish_reason": stop})]);
     let data = choices.map(|choice| completion(CHUNK, &choice)).chain([DONE.to_owned()]);
-    data.map(|data| format!("data: {data}\n\n")).collect()
+    data.map(Event::nameless).collect()
 }
 
-fn write_whole(text: &str, calls: &[Call], stop: &str) -> String {
+fn write_whole(Draft { text, calls, stop, .. }: &Draft) -> String {
     let calls = calls.iter().map(|Call { id, name, arguments }| {
         json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
     });

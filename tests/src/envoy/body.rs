@@ -12,7 +12,7 @@ use hyper::header::{HeaderName, HeaderValue};
 use remit_host_harness::{End, Headers, Message};
 use tokio::sync::watch;
 
-use crate::script::{Ending, Step, contains, held_back};
+use crate::script::{Ending, Side, Step, contains, held_back};
 use crate::{Body, Reply};
 
 /// The header that tells one exchange from another, in the upstream and in the access log.
@@ -54,9 +54,14 @@ impl Exchange {
         for step in body.steps {
             match step {
                 Step::Chunk(chunk) => sender.send_data(chunk.into()).await?,
-                Step::Gate(text) => {
+                Step::Pause(pause) => tokio::time::sleep(pause).await,
+                Step::Gate(side, text) => {
+                    let receiver = match side {
+                        Side::Client => &self.client,
+                        Side::Upstream => &self.upstream,
+                    };
                     self.closed_gate.send_replace(Some(text.clone()));
-                    self.client.subscribe().wait_for(|client| contains(&client.body, &text)).await?;
+                    receiver.subscribe().wait_for(|message| contains(&message.body, &text)).await?;
                     self.closed_gate.send_replace(None);
                 }
             }

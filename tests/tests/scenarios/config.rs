@@ -7,7 +7,6 @@ use serde_json::json;
 use crate::{call_tool, still_serves};
 
 stories! {
-    any protocol;
     a_bad_config_is_rejected_and_the_log_names_the_place,
     a_threshold_out_of_range_is_dropped_with_a_warning,
 }

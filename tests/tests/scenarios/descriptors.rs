@@ -11,7 +11,6 @@ use serde_json::json;
 use crate::{call_tool, passes, refused_as_text, refused_as_tool_error, turn};
 
 stories! {
-    any protocol;
     with_no_descriptor_every_call_is_denied,
     the_operator_may_ask_or_abstain_instead,
     without_the_stage_calls_pass,

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use crate::{PROMPT, TEXT, call_tool, passes, refused_as_text, refused_as_tool_error};
 
 stories! {
-    any protocol;
     a_static_identity_needs_both_fields_to_match,
     a_peer_is_its_certificates_spiffe_id,
     anothers_descriptor_binds_nobody_whatever_the_headers_claim,

@@ -2,18 +2,27 @@
 #![cfg(test)]
 
 mod config;
+mod declarations;
 mod descriptors;
+mod encodings;
+mod envoy;
+mod hosts;
 mod identity;
+mod long_calls;
 mod mcp;
+mod mcp_transports;
+mod next_turn;
 mod passthrough;
 mod records;
+mod routes;
 mod sessions;
+mod tool_error;
 mod unreadable;
 mod verbs;
 
 use anyhow::Result;
 use remit_tests::dialect::{Call, FORMS, Form, Stop};
-use remit_tests::{End, Proxy, Reply, Request, Seen, agent};
+use remit_tests::{Body, End, Proxy, Reply, Request, Seen, agent};
 use serde_json::{Value, json};
 
 const PROMPT: &str = "Audit the dependencies.";
@@ -35,6 +44,19 @@ fn turn(proxy: &Proxy, form: Form, calls: &[Call]) -> Result<Seen> {
 /// The agent sends this call to an MCP server.
 fn call_tool(proxy: &Proxy, call: &Call) -> Result<Seen> {
     proxy.exchange(&remit_tests::mcp::call(call), &remit_tests::mcp::result())
+}
+
+fn get(path: &str) -> Request {
+    Request::new("GET", path, Body::sized(""))
+}
+
+/// The model answers this request with a call that is denied, and the client gets text in its place.
+fn is_checked(proxy: &Proxy, form: Form, request: &Request) -> Result<Seen> {
+    let seen = proxy.exchange(request, &form.reply(TEXT, &[agent::write()]))?;
+    assert_eq!(seen.recorded("verb"), ["deny"], "{form} at {:?}", request.headers.text(":path"));
+    refused_as_text(form, &seen, &agent::write())?;
+    assert_eq!(seen.recorded("via"), [form.via]);
+    Ok(seen)
 }
 
 /// Both messages arrive whole, with the bytes and the status that were sent.

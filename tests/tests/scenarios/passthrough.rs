@@ -4,12 +4,14 @@ use anyhow::Result;
 use remit_tests::dialect::FORMS;
 use remit_tests::{Body, Host, Reply, Request, Setup, agent, mcp, stories};
 
-use crate::{PROMPT, passes};
+use crate::{PROMPT, get, passes};
 
 stories! {
     a_providers_error_passes_byte_for_byte,
     ordinary_http_is_not_read,
     ordinary_http_is_not_held,
+    an_ordinary_upload_is_not_held_or_limited,
+    a_service_with_a_path_like_a_providers_is_left_alone,
 }
 
 fn a_providers_error_passes_byte_for_byte(host: &Host) -> Result<()> {
@@ -35,7 +37,7 @@ fn ordinary_http_is_not_read(host: &Host) -> Result<()> {
     let binary: Vec<u8> = (0..=u8::MAX).cycle().take(100_000).collect();
     let reply = Reply::new(200, Body::sized(binary.clone())).header("content-encoding", "gzip");
     for request in [
-        Request::new("GET", "/index.html", Body::sized("")),
+        get("/index.html"),
         Request::json("/api/orders", looks_like_a_call),
         Request::new("PUT", "/upload", Body::sized(binary)),
     ] {
@@ -50,7 +52,36 @@ fn ordinary_http_is_not_read(host: &Host) -> Result<()> {
 fn ordinary_http_is_not_held(host: &Host) -> Result<()> {
     let proxy = host.shared(&Setup::new(agent::config()))?;
     let body = Body::chunked(["first", "second"]).wait_until_client_has("first").then_trailers("x-checksum", "1");
-    let seen = passes(&proxy, &Request::new("GET", "/feed", Body::sized("")), &Reply::new(200, body))?;
+    let seen = passes(&proxy, &get("/feed"), &Reply::new(200, body))?;
     assert_eq!(seen.client.trailers.text("x-checksum"), host.carries_trailers().then_some("1"));
+    Ok(())
+}
+
+fn an_ordinary_upload_is_not_held_or_limited(host: &Host) -> Result<()> {
+    let proxy = host.shared(&Setup::new(agent::config()))?;
+    // More than `limits.request_bytes`.
+    let rest = std::iter::repeat_n(vec![b' '; 1 << 20], 33);
+    let body = Body::chunked([b"{\"first\":".to_vec()].into_iter().chain(rest)).wait_until_upstream_has("first");
+    let request = Request::json("/api/orders", "").map_body(|_| body.then_trailers("x-checksum", "1"));
+    let seen = passes(&proxy, &request, &Reply::json(201, "{}"))?;
+    assert_eq!(seen.upstream.trailers.text("x-checksum"), host.carries_trailers().then_some("1"));
+    Ok(())
+}
+
+fn a_service_with_a_path_like_a_providers_is_left_alone(host: &Host) -> Result<()> {
+    let proxy = host.shared(&Setup::new(agent::config()))?;
+    let page = Reply::new(200, Body::chunked(["<p>Thanks", "</p>"]).wait_until_client_has("Thanks"));
+    for path in ["/surveys/7/responses", "/api/chat", "/forum/converse"] {
+        let form = Request::json(path, "answer=yes").header("content-type", "application/x-www-form-urlencoded");
+        for (request, reply) in [
+            (form, page.clone().header("content-type", "text/html")),
+            (
+                Request::json(path, r#"{"answer": "yes"}"#),
+                Reply::json(201, r#"{"id": 7, "message": "Saved", "output": 1}"#),
+            ),
+        ] {
+            assert!(passes(&proxy, &request, &reply)?.records.is_empty(), "{path}");
+        }
+    }
     Ok(())
 }

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use crate::{call_tool, turn};
 
 stories! {
-    any protocol;
     a_record_says_who_what_and_why_but_holds_no_arguments,
     all_but_plain_allows_are_logged,
     a_tools_name_cannot_forge_a_log_line,
@@ -40,7 +39,7 @@ fn a_record_says_who_what_and_why_but_holds_no_arguments(host: &Host) -> Result<
         records.extend(seen.records);
     }
     let vias: Vec<_> = records.iter().map(|record| &record["via"]).collect();
-    assert_eq!(vias, ["mcp", "anthropic", "anthropic", "openai-chat", "openai-chat"]);
+    assert_eq!(vias, [["mcp"].as_slice(), &FORMS.map(|form| form.via)].concat());
     for record in &records {
         for (field, value) in expected.as_object().unwrap() {
             assert_eq!(&record[field], value, "{field}");

@@ -3,7 +3,7 @@
 use std::slice;
 
 use anyhow::Result;
-use remit_tests::dialect::{Call, FORMS, Form, Stop};
+use remit_tests::dialect::{ANTHROPIC, CHAT, CONVERSE, Call, FORMS, Form, INVOKE, RESPONSES, Stop};
 use remit_tests::{Body, End, Host, Proxy, Reply, Request, Seen, Setup, agent, mcp, stories};
 use serde_json::json;
 
@@ -57,7 +57,7 @@ fn refused(proxy: &Proxy, form: Form, seen: &Seen) -> Result<()> {
 fn a_call_with_unreadable_arguments_becomes_text(host: &Host) -> Result<()> {
     let proxy = host.shared(&setup())?;
     // Only where arguments travel as a string can they be spoilt and leave the reply readable.
-    for form in [FORMS[0], FORMS[2], FORMS[3]] {
+    for form in [ANTHROPIC[0], CHAT[0], CHAT[1], RESPONSES[0], RESPONSES[1], CONVERSE[0], INVOKE[0]] {
         for arguments in [r#"{"path": "xyzzy"#, r#"{"path": "xyzzy"}}"#, "{'path': 'xyzzy'}"] {
             let call = Call::new("read_file", arguments);
             let seen = turn(&proxy, form, slice::from_ref(&call))?;
@@ -82,9 +82,8 @@ fn a_duplicate_key_does_not_hide_an_argument(host: &Host) -> Result<()> {
 
 fn a_malformed_event_ends_the_stream_in_an_error(host: &Host) -> Result<()> {
     let proxy = host.shared(&setup())?;
-    let event = "event: content_block_start\ndata: {\"tool_calls\": [{\"type\": \"tool_use\", xyzzy\n\n";
     for form in Form::streams() {
-        let reply = form.reply(TEXT, &[agent::read()]).map_body(|body| body.insert_after(TEXT, event));
+        let reply = form.malformed_stream(TEXT, &agent::read())?;
         let seen = proxy.exchange(&form.request(PROMPT), &reply)?;
         let turn = form.read(&seen)?;
         assert!(turn.text == TEXT && turn.error.is_some(), "{form}: {turn:?}");
@@ -144,7 +143,10 @@ fn an_encoded_reply_is_not_passed_unread(host: &Host) -> Result<()> {
 fn an_oversized_call_is_refused(host: &Host) -> Result<()> {
     let proxy = host.shared(&setup())?;
     for form in FORMS {
-        passes(&proxy, &form.request(PROMPT), &form.reply(TEXT, &[padded_read(LIMIT / 2)]))?;
+        passes(&proxy, &form.request(PROMPT), &form.reply(TEXT, &[padded_read(LIMIT / 8)]))?;
+        // Events that take more room than the limit are written anew, with the same call.
+        let large = [padded_read(LIMIT / 2)];
+        assert!(form.read(&turn(&proxy, form, &large)?)?.calls == large, "{form}");
         refused(&proxy, form, &turn(&proxy, form, &[padded_read(LIMIT * 3 / 2)])?)?;
     }
     Ok(())
@@ -213,10 +215,10 @@ fn a_worker_refuses_to_hold_more_than_its_budget_and_gets_it_back(host: &Host) -
         let in_pieces = |size| form.reply(TEXT, &[padded_read(size)]).map_body(|body| body.split(&[4096]));
         refused(&proxy, form, &proxy.exchange(&form.request(PROMPT), &in_pieces(2 * LIMIT))?)?;
         // Together these pass the budget, so they show that neither a finished nor a broken exchange keeps its share.
-        for _ in 0..5 {
-            let broken = in_pieces(LIMIT / 4).map_body(|body| body.cut_after("Cargo").then_reset());
+        for _ in 0..9 {
+            let broken = in_pieces(LIMIT / 8).map_body(|body| body.cut_after("Cargo").then_reset());
             proxy.exchange(&form.request(PROMPT), &broken)?;
-            passes(&proxy, &form.request(PROMPT), &in_pieces(LIMIT / 4))?;
+            passes(&proxy, &form.request(PROMPT), &in_pieces(LIMIT / 8))?;
         }
     }
     Ok(())

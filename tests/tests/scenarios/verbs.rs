@@ -177,7 +177,8 @@ fn observe_changes_nothing_and_records_what_would_have_happened(host: &Host) -> 
 #[test]
 fn a_gate_on_a_held_call_fails_its_story() -> Result<()> {
     let proxy = Host::harness().start(&Setup::new(agent::config()))?;
-    for form in Form::streams() {
+    // Gemini and Ollama send a call in one event, which is judged at once.
+    for form in Form::streams().filter(|form| !["gemini", "ollama"].contains(&form.via)) {
         let reply = form.reply(TEXT, &[agent::read()]).map_body(|body| body.wait_until_client_has("read_file"));
         let error = proxy.exchange(&form.request(PROMPT), &reply).unwrap_err();
         assert!(error.to_string().starts_with("the proxy held back \"read_file\""), "{error}");
