@@ -6,6 +6,12 @@ import subprocess
 
 import pytest
 
+PERMITS = [
+    {"tool": "create_issue", "arguments": {"repo": {"equal": "acme/app"}}},
+    # Pydantic AI hands back a typed answer through this call.
+    {"tool": "final_result", "arguments": {}},
+]
+
 
 @pytest.fixture(scope="session")
 def urls():
@@ -25,7 +31,8 @@ def anyio_backend():
 
 
 def serve(config):
-    command = [os.environ["REMIT_DEMO"], "serve", json.dumps({"config": config})]
+    changes = {"config": config, "claims": {"permits": PERMITS}}
+    command = [os.environ["REMIT_DEMO"], "serve", json.dumps(changes)]
     # Leaving the block closes the server's standard input, which ends it.
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         line = server.stdout.readline()

@@ -55,4 +55,6 @@ class ThreadedAnthropic(Anthropic):
     def create(self, script, **request):
         continued = {"type": "continue", "previous_message_id": self.previous}
         thread = continued if self.previous else {"type": "create"}
-        return super().create(script, thread=thread, **request)
+        return super().create(
+            script, thread=thread, betas=["message-threads-2026-08-12"], **request
+        )
