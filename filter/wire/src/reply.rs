@@ -78,6 +78,7 @@ impl Reply {
             }
             Err(fault) => {
                 if matches!(self.state, State::Opening { .. }) {
+                    out.extend((self.declared == Framing::Array).then_some(b'['));
                     self.state = State::Reading(Reader::new(self.provider, self.declared));
                 }
                 (Err(fault), true)
