@@ -63,7 +63,7 @@ fn write_whole(draft: &Draft) -> String {
 
 fn read_events(events: &[Event]) -> Result<Turn> {
     let mut turn = Turn::default();
-    let (mut stopped_blocks, mut call, mut has_totals) = (0, None, false);
+    let (mut stopped_blocks, mut call) = (0, None);
     for event in events {
         ensure!(turn.error.is_none(), "an event follows the exception");
         let (name, data) = (event.name.as_deref().unwrap_or_default(), serde_json::from_str(&event.data)?);
@@ -72,7 +72,7 @@ fn read_events(events: &[Event]) -> Result<Turn> {
             ensure!(turn.stop.is_none(), "{name} follows messageStop");
         }
         match (name, &mut call) {
-            ("messageStart", None) => {}
+            ("messageStart" | "metadata", None) => {}
             ("contentBlockStart", None) => {
                 call = Some(Call::read(data.pointer("/start/toolUse").context("no toolUse")?, CALL)?);
             }
@@ -86,12 +86,11 @@ fn read_events(events: &[Event]) -> Result<Turn> {
                 stopped_blocks += 1;
             }
             ("messageStop", None) => turn.stop = Some(CONVERSE.stop(text_at(&data, "/stopReason")?)?),
-            ("metadata", None) => has_totals = true,
             (EXCEPTION, None) => turn.error = Some(read_error(&data)?),
             _ => bail!("an unexpected {name}"),
         }
     }
-    ensure!(turn.error.is_some() || (turn.stop.is_some() && has_totals), "the stream has no proper end");
+    ensure!(turn.error.is_some() || turn.stop.is_some(), "the stream has no proper end");
     Ok(turn)
 }
 

@@ -61,6 +61,8 @@ fn a_denied_call_becomes_text(host: &Host) -> Result<()> {
     for form in FORMS {
         let seen = turn(&proxy, form, &[agent::write()])?;
         assert!(refused_as_text(form, &seen, &agent::write())?.contains("read-only"));
+        // Converse's usage comes in an event that clients can do without, so its reader does not demand it.
+        assert!(form.via != "bedrock-converse" || seen.client_has("totalTokens"), "{form}");
         assert_eq!(seen.recorded("verb"), ["deny"], "{form}");
     }
     Ok(())
