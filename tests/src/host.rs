@@ -77,6 +77,11 @@ impl Host {
         Ok(proxy)
     }
 
+    /// HTTP/2 has no `Upgrade` header.
+    pub fn carries_upgrades(&self) -> bool {
+        self.envoy != Some(Protocol::Http2)
+    }
+
     pub fn carries_trailers(&self) -> bool {
         self.envoy != Some(Protocol::Http1)
     }

@@ -104,6 +104,7 @@ impl Listener {
             "@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
             "stat_prefix": self.name,
             "codec_type": "AUTO",
+            "upgrade_configs": [{"upgrade_type": "websocket"}],
             "preserve_external_request_id": true,
             "http_protocol_options": self.http1_options(),
             "http2_protocol_options": self.http2_options(),

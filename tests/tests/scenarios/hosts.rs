@@ -10,6 +10,7 @@ use crate::{PROMPT, get, is_checked, never_forwarded, passes};
 stories! {
     an_unknown_endpoint_is_refused_with_the_way_to_allow_it,
     grpc_is_refused_on_guarded_hosts_only,
+    a_websocket_is_refused_on_guarded_hosts_only,
     endpoints_that_cannot_return_a_call_pass,
     known_endpoints_are_checked_as_anywhere,
     a_listed_route_passes_unchecked,
@@ -84,10 +85,11 @@ fn grpc_is_refused_on_guarded_hosts_only(host: &Host) -> Result<()> {
     unread(&proxy, &call)
 }
 
-/// The tests' Envoy has no `upgrade_configs`, so it refuses every upgrade before the module sees it.
-#[test]
-fn a_websocket_is_refused_on_guarded_hosts_only() -> Result<()> {
-    let proxy = Host::harness().start(&setup())?;
+fn a_websocket_is_refused_on_guarded_hosts_only(host: &Host) -> Result<()> {
+    if !host.carries_upgrades() {
+        return Ok(());
+    }
+    let proxy = host.shared(&setup())?;
     let socket = |host, path| {
         get(path).header(":authority", host).header("connection", "upgrade").header("upgrade", "websocket")
     };
