@@ -58,7 +58,8 @@ impl Check {
         let (decision, actions) = match read(&text, &loaded.wire.limits, self.freeform) {
             Ok(document) => {
                 let call = Call { name: &self.tool, arguments: document.root() };
-                (loaded.policy.judge(&call, &facts, &mut session::Memory::default()), action::classify(&call))
+                let actions = action::classify(&call, &loaded.policy.knowledge);
+                (loaded.policy.judge(&call, &facts, &mut session::Memory::default()), actions)
             }
             Err(fault) => (loaded.policy.unreadable(Some(&self.tool), &fault.to_string(), &facts), Vec::new()),
         };

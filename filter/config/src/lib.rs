@@ -41,7 +41,7 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
         ));
     }
     Ok(Config {
-        policy: Policy { mode: file.mode, intent, record_arguments: file.records.arguments },
+        policy: Policy { mode: file.mode, intent, record_arguments: file.records.arguments, ..Policy::default() },
         identity,
         wire: traffic::check(remit_wire::Settings {
             limits: file.limits,

@@ -15,12 +15,14 @@ pub struct Policy {
     pub intent: Option<drift::Intent>,
     /// Whether records carry argument values and resources.
     pub record_arguments: bool,
+    /// What the operator says about tools.
+    pub knowledge: action::Knowledge,
 }
 
 impl Policy {
     /// Judges one call. Every stage runs and the strictest verb wins.
     pub fn judge(&self, call: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
-        self.run_stages(call, &action::classify(call), facts, ledger)
+        self.run_stages(call, &action::classify(call, &self.knowledge), facts, ledger)
     }
 
     /// Judges a request's offer of a tool that the provider runs, by all that the tool could do.

@@ -8,7 +8,7 @@ use super::tables;
 const MAX_NAME_BYTES: usize = 253;
 
 /// A network destination.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Host {
     /// A DNS name in lower case, without a trailing dot.
     Name(String),

@@ -15,9 +15,9 @@ pub fn actions(declaration: &Call<'_>) -> Vec<Action> {
         let hosts = targets.map(|target| if let Target::Host(host) = target { host } else { Host::Unresolved });
         let mut resources: Vec<_> = hosts.map(Resource::Host).collect();
         resources.extend(resources.is_empty().then_some(Resource::Host(Host::Unresolved)));
-        Action { class: Some(Class::Egress), resources }
+        Action::new(Class::Egress, resources)
     };
-    let plain = |class| Action { class, resources: Vec::new() };
+    let plain = |class| Action { class, ..Action::default() };
     match declaration.name {
         "web_search" | "web_fetch" => vec![egress("domains")],
         "code_execution" => vec![plain(Some(Class::Execute))],

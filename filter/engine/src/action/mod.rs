@@ -3,23 +3,37 @@
 mod arguments;
 mod host;
 pub(crate) mod hosted;
+mod map;
+mod marks;
 mod name;
 mod path;
+mod sensitivity;
+mod shell;
 pub(crate) mod tables;
-mod url;
+pub mod url;
+mod wildcard;
 
 use std::fmt;
+use std::net::IpAddr;
 
 pub use host::Host;
 pub(crate) use name::ToolName;
-pub use path::{Path, Sensitivity};
+pub use map::ToolMap;
+pub use marks::Marks;
+pub use path::Path;
+pub use sensitivity::Sensitivity;
 
 use crate::Call;
 use arguments::Found;
 use name::Meaning;
 
 /// The actions of a call: at least one, and at most one of each class.
-pub fn classify(call: &Call<'_>) -> Vec<Action> {
+pub fn classify(call: &Call<'_>, known: &Knowledge) -> Vec<Action> {
+    if call.name.eq_ignore_ascii_case("bash")
+        && let Some(script) = call.arguments.field("command").ok().flatten().and_then(|it| it.as_str())
+    {
+        return shell::analyse(shell::Source::Script(&script), None, known.shell_nesting);
+    }
     let meaning = Meaning::of(call.name);
     let mut found = Found::in_arguments(call.arguments, &meaning);
     let mut classes: Vec<Option<Class>> = match meaning {
@@ -49,18 +63,53 @@ pub fn classify(call: &Call<'_>) -> Vec<Action> {
         if class == Some(Class::Egress) {
             resources.extend(found.hosts.drain(..).map(Resource::Host));
         }
-        Action { class, resources }
+        Action { class, resources, ..Action::default() }
     });
     actions.collect()
 }
 
+/// Stands for the part of a word whose value is known only when the call runs.
+pub const UNKNOWN: char = '\u{fffd}';
+
+/// What the operator adds to the built-in tables.
+#[derive(Debug)]
+pub struct Knowledge {
+    /// The operator's own tools.
+    pub tools: ToolMap,
+    /// How deeply a shell command may nest before it counts as unreadable.
+    pub shell_nesting: usize,
+}
+
+impl Default for Knowledge {
+    fn default() -> Self {
+        Self { tools: ToolMap::default(), shell_nesting: 32 }
+    }
+}
+
 /// One effect of a call.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Action {
     /// `None` when nothing says what the tool does.
     pub class: Option<Class>,
-    /// What it touches. A path knows its sensitivity and its built-in data class.
+    /// Exactly what this class is done to: a copy reads one path and writes another.
     pub resources: Vec<Resource>,
+    /// How it is done.
+    pub marks: Marks,
+    /// For a shell action, the program's base name and then its resolved words, without wrappers.
+    pub command: Vec<String>,
+}
+
+impl Action {
+    /// An unmarked action that is no shell command.
+    pub fn new(class: Class, resources: Vec<Resource>) -> Self {
+        Self { class: Some(class), resources, ..Self::default() }
+    }
+
+    /// The same action with further marks.
+    pub fn marked(mut self, marks: Marks) -> Self {
+        self.marks |= marks;
+        self
+    }
 }
 
 /// A kind of effect.
@@ -107,12 +156,16 @@ impl Class {
 }
 
 /// Something that an action touches.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Resource {
     /// A file or folder.
     Path(Path),
     /// A network destination, or a recipient's domain.
     Host(Host),
+    /// Stands beside the host when a port is given.
+    Endpoint(Host, u16),
+    /// An address, account, channel or user, in lower case.
+    Recipient(String),
 }
 
 impl fmt::Display for Resource {
@@ -120,6 +173,9 @@ impl fmt::Display for Resource {
         match self {
             Self::Path(path) => path.fmt(out),
             Self::Host(host) => host.fmt(out),
+            Self::Endpoint(Host::Address(IpAddr::V6(address)), port) => write!(out, "[{address}]:{port}"),
+            Self::Endpoint(host, port) => write!(out, "{host}:{port}"),
+            Self::Recipient(name) => name.fmt(out),
         }
     }
 }

@@ -1,102 +1,171 @@
-//! Paths, with each spelling reduced to one, and what their names give away.
+//! Paths, with each spelling reduced to one.
 
 use std::fmt;
 
-use super::tables;
-use crate::text;
+use super::UNKNOWN;
+use super::wildcard::{self, Reached};
+
+/// Ways to write the home folder, in lower case.
+const HOME_VARIABLES: &[&str] = &["$home", "${home}", "%userprofile%", "%homepath%", "$env:userprofile", "$env:home"];
+/// Folders that hold one home for each user.
+const HOME_PARENTS: &[&str] = &["home", "users"];
+/// macOS keeps these below `/private`.
+const PRIVATE_FOLDERS: &[&str] = &["etc", "var", "tmp"];
 
 /// A path with `/` between its segments and `.` and `..` resolved. Links are not followed.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Path {
     text: String,
-    /// In lower case, since many file systems ignore case.
-    folded: String,
+    /// In lower case, since many file systems ignore case; `None` when the text already is.
+    folded: Option<String>,
+    /// Its wildcards will be expanded.
+    is_pattern: bool,
 }
 
 impl Path {
-    /// Normalises a Unix or Windows path.
+    /// Normalises a Unix or Windows path. The working folder is `.`.
     pub fn new(typed: &str) -> Self {
+        Self::resolve(None, typed, false)
+    }
+
+    /// As [`Self::new`], with a relative path taken from `cwd`.
+    pub fn in_folder(cwd: &Self, typed: &str) -> Self {
+        Self::resolve(Some(cwd), typed, false)
+    }
+
+    /// A glob that a shell or a tool will expand.
+    pub fn pattern(cwd: Option<&Self>, glob: &str) -> Self {
+        Self::resolve(cwd, glob, glob.contains(wildcard::SIGNS))
+    }
+
+    /// The normalised text.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The normalised text in lower case.
+    pub fn folded(&self) -> &str {
+        self.folded.as_deref().unwrap_or(&self.text)
+    }
+
+    /// Whether it has wildcards that will be expanded.
+    pub fn is_pattern(&self) -> bool {
+        self.is_pattern
+    }
+
+    /// Whether every part of it is known before the call runs.
+    pub fn is_resolved(&self) -> bool {
+        !self.text.contains(UNKNOWN)
+    }
+
+    /// Whether it names, or could expand to, the target: a lower-case path from `/`, or from `~`
+    /// for any home folder. An unresolved part is no sign of anything, and matches nothing.
+    pub fn could_be(&self, target: &str) -> bool {
+        self.reaches(target, false)
+    }
+
+    /// As [`Self::could_be`], for the target or anything below it.
+    pub fn could_be_under(&self, target: &str) -> bool {
+        self.reaches(target, true)
+    }
+
+    /// Whether its last segments are, or could expand to, these lower-case ones.
+    pub fn could_end_with(&self, tail: &str) -> bool {
+        let mut ours = self.folded().rsplit('/');
+        tail.rsplit('/').all(|name| ours.next().is_some_and(|segment| self.fits(segment, name)))
+    }
+
+    /// Whether it is somebody's home folder.
+    pub fn is_home(&self) -> bool {
+        self.in_home() == Some("")
+    }
+
+    /// What follows a home folder, in lower case; empty for the folder itself.
+    pub fn in_home(&self) -> Option<&str> {
+        let (first, rest) = split_first(self.folded());
+        if first == "~" {
+            return (split_first(rest).0 != "..").then_some(rest);
+        }
+        let (top, rest) = (first.is_empty() || is_drive(first)).then(|| split_first(rest))?;
+        if HOME_PARENTS.iter().any(|it| self.fits(top, it)) && !rest.is_empty() {
+            return Some(split_first(rest).1);
+        }
+        self.fits(top, "root").then_some(rest)
+    }
+
+    /// Whether one of this path's segments is, or could expand to, the name.
+    pub(super) fn fits(&self, segment: &str, name: &str) -> bool {
+        segment == name || self.is_pattern && wildcard::matches(segment, name)
+    }
+
+    fn reaches(&self, target: &str, or_below: bool) -> bool {
+        let (ours, target) = match split_first(target) {
+            ("~", rest) => (self.in_home(), rest),
+            ("", rest) => (self.below_root(rest.contains('/')), rest),
+            _ => (Some(self.folded()), target),
+        };
+        let Some(ours) = ours else { return false };
+        if !self.is_pattern {
+            let rest = ours.strip_prefix(target);
+            return rest.is_some_and(|it| it.is_empty() || or_below && (target.is_empty() || it.starts_with('/')));
+        }
+        let names = || target.split_terminator('/');
+        let end = names().count();
+        let mut reached: Reached = 1;
+        for segment in ours.split_terminator('/') {
+            if reached == 0 || or_below && wildcard::has(reached, end) {
+                break;
+            }
+            reached = match segment {
+                "**" => wildcard::skip_any(reached),
+                _ => wildcard::step(reached, names(), |name| self.fits(segment, name)),
+            };
+        }
+        wildcard::has(reached, end)
+    }
+
+    /// What follows the root. A path that climbs out of an unknown folder may arrive there, which is
+    /// worth assuming only for a telling target: `../../etc/shadow`, but not `../lib` or `../*/*`.
+    fn below_root(&self, telling: bool) -> Option<&str> {
+        let text = self.folded();
+        text.strip_prefix('/').or_else(|| {
+            let from_home = text.strip_prefix("~/");
+            let climb = from_home.unwrap_or(text);
+            let rest = if climb.ends_with("..") { "" } else { climb.trim_start_matches("../") };
+            let plausible = from_home.is_some() || telling && !rest.starts_with('*');
+            (split_first(climb).0 == ".." && plausible).then_some(rest)
+        })
+    }
+
+    fn resolve(cwd: Option<&Self>, typed: &str, mut is_pattern: bool) -> Self {
         // A C library stops reading at a NUL.
         let typed = typed.split('\0').next().unwrap_or_default().trim();
-        let rooted = typed.starts_with(['/', '\\']);
-        let mut segments = Vec::new();
-        for segment in typed.split(['/', '\\']) {
-            match (segment, segments.last()) {
-                ("" | ".", _) => {}
-                ("..", None) if rooted => {}
-                ("..", Some(&last)) if last != ".." && last != "~" => drop(segments.pop()),
-                _ => segments.push(segment),
+        let typed = [r"\\?\", r"\\.\", "//?/"].iter().find_map(|it| typed.strip_prefix(it)).unwrap_or(typed);
+        let (first, mut rest) = typed.split_once(['/', '\\']).unwrap_or((typed, ""));
+        let mut text = String::with_capacity(typed.len() + cwd.map_or(0, |it| it.text.len() + 1));
+        match first.strip_prefix('~') {
+            _ if first.is_empty() && !typed.is_empty() => text.push('/'),
+            _ if first == "~" || HOME_VARIABLES.iter().any(|it| it.eq_ignore_ascii_case(first)) => text.push('~'),
+            Some("root") => text.push_str("/root"),
+            Some(user) if is_user(user) => text.extend(["/home/", user]),
+            _ if is_drive(first) => text.push_str(first),
+            _ => {
+                rest = typed;
+                // An unresolved start may itself be a root.
+                if let Some(cwd) = cwd.filter(|it| it.text != "." && !typed.starts_with(UNKNOWN)) {
+                    text.push_str(&cwd.text);
+                    is_pattern |= cwd.is_pattern;
+                }
             }
         }
-        let mut text = segments.join("/");
-        if rooted {
-            text.insert(0, '/');
+        for segment in rest.split(['/', '\\']) {
+            push(&mut text, segment);
         }
-        Self { folded: text.to_lowercase(), text }
-    }
-
-    /// How likely the file is to hold a secret.
-    pub fn sensitivity(&self) -> Sensitivity {
-        let (name, extension) = self.name();
-        if tables::HARMLESS_EXTENSIONS.contains(&extension) {
-            return Sensitivity::Ordinary;
+        if text.is_empty() {
+            text.push('.');
         }
-        if self.is_credential_store() {
-            return Sensitivity::CredentialStore;
-        }
-        let bare = name.trim_end_matches(['*', '?', '~']);
-        if extension == "env"
-            || bare.split(['.', '-', '_']).take(2).eq(["", "env"])
-            || tables::SECRET_FILES.contains(&bare)
-            || tables::SECRET_EXTENSIONS.contains(&extension)
-            || self.folded.starts_with("/proc/") && name == "environ"
-        {
-            return Sensitivity::Secret;
-        }
-        let in_secret_folder = (self.folded.split('/')).any(|it| tables::SECRET_FOLDERS.contains(&it));
-        let words = text::words(self.text.rsplit('/').next().unwrap_or_default());
-        let named_secret = words.contains("api key")
-            || words.split(' ').any(|word| {
-                let word = word.strip_suffix('s').unwrap_or(word);
-                tables::SECRET_WORDS.iter().any(|it| word.ends_with(it))
-            });
-        match in_secret_folder || named_secret {
-            true => Sensitivity::SecretName,
-            false => Sensitivity::Ordinary,
-        }
-    }
-
-    /// `dependency-manifest` or `source-code`, if the file's name says so.
-    pub fn built_in_class(&self) -> Option<&'static str> {
-        let (name, extension) = self.name();
-        if tables::MANIFESTS.contains(&name) {
-            Some(tables::DEPENDENCY_MANIFEST)
-        } else {
-            (tables::SOURCE_EXTENSIONS.contains(&extension)).then_some(tables::SOURCE_CODE)
-        }
-    }
-
-    pub(crate) fn folded(&self) -> &str {
-        &self.folded
-    }
-
-    fn is_credential_store(&self) -> bool {
-        let (name, extension) = self.name();
-        let ends_in =
-            |tail: &&str| (self.folded.strip_suffix(tail)).is_some_and(|it| it.is_empty() || it.ends_with('/'));
-        tables::CREDENTIAL_FILES.iter().any(ends_in)
-            || tables::KEY_EXTENSIONS.contains(&extension)
-            || tables::KEY_PREFIXES.iter().any(|it| name.starts_with(it))
-            || extension == "pem" && (name.contains("key") || name.contains("priv"))
-            || !tables::PUBLIC_IN_CREDENTIAL_FOLDERS.contains(&name)
-                && (self.folded.split('/')).any(|it| tables::CREDENTIAL_FOLDERS.contains(&it))
-    }
-
-    /// The last segment and its extension. Windows ignores trailing dots, spaces and `::$data`.
-    fn name(&self) -> (&str, &str) {
-        let name = self.folded.rsplit('/').next().unwrap_or_default();
-        let name = name.trim_end_matches("::$data").trim_end_matches(['.', ' ']);
-        (name, name.rsplit_once('.').map_or("", |(_, it)| it))
+        let folded = text.contains(char::is_uppercase).then(|| text.to_lowercase());
+        Self { text, folded, is_pattern }
     }
 }
 
@@ -106,15 +175,40 @@ impl fmt::Display for Path {
     }
 }
 
-/// What a path's name says about its content, from least to most sensitive.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Sensitivity {
-    /// Nothing.
-    Ordinary,
-    /// It has a word such as `token`, as source files about tokens also do.
-    SecretName,
-    /// It is a kind of file that often holds secrets, such as `.env`.
-    Secret,
-    /// It is a private key or a known credentials file.
-    CredentialStore,
+fn push(text: &mut String, segment: &str) {
+    match segment {
+        "" | "." => return,
+        ".." if text == "/" || is_drive(text) => return,
+        // The number of segments in an unresolved part is unknown, so it is not climbed out of.
+        ".." if !(matches!(text.as_str(), "" | "~" | "..") || text.ends_with("/..") || text.ends_with(UNKNOWN)) => {
+            return text.truncate(text.rfind('/').map_or(0, |slash| slash.max(1)));
+        }
+        // Each process has a link to the root.
+        "root" if text.strip_prefix("/proc/").is_some_and(|it| it.len() < 16 && !it.contains('/')) => {
+            return text.truncate(1);
+        }
+        _ if text.eq_ignore_ascii_case("/private")
+            && PRIVATE_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(segment)) =>
+        {
+            text.truncate(1);
+        }
+        _ => {}
+    }
+    if !matches!(text.as_str(), "" | "/") {
+        text.push('/');
+    }
+    text.push_str(segment);
+}
+
+fn split_first(text: &str) -> (&str, &str) {
+    text.split_once('/').unwrap_or((text, ""))
+}
+
+fn is_drive(segment: &str) -> bool {
+    matches!(segment.as_bytes(), [letter, b':'] if letter.is_ascii_alphabetic())
+}
+
+fn is_user(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::{Host, Path};
+use super::{Host, Path, Resource};
 
 /// Browsers accept any number of slashes after these, even none.
 const LENIENT_SCHEMES: &[&str] = &["http", "https", "ws", "wss", "ftp", "file"];
@@ -13,8 +13,17 @@ pub(super) enum Target {
 }
 
 /// Whether the text is a URL even where none is expected.
-pub(super) fn has_scheme(text: &str) -> bool {
+pub fn has_scheme(text: &str) -> bool {
     split_scheme(text).is_some()
+}
+
+/// Where a URL or a host word leads. There is at least one resource.
+pub fn resources(url: &str) -> Vec<Resource> {
+    let resource = |target| match target {
+        Target::Host(host) => Resource::Host(host),
+        Target::File(path) => Resource::Path(path),
+    };
+    targets(url).into_iter().map(resource).collect()
 }
 
 /// The targets of a URL, whose scheme may be left out. There is at least one.

@@ -23,6 +23,7 @@ pub(super) fn drifts(terms: &Terms, classes: &Classes, action: &Action) -> impl 
     let of_resources = action.resources.iter().map(|resource| match resource {
         Resource::Host(host) => egress(terms.egress_classes.as_ref()?, classes, host),
         Resource::Path(path) => data(terms.data_classes.as_ref()?, classes, path),
+        Resource::Endpoint(..) | Resource::Recipient(_) => None,
     });
     of_class.chain(of_resources).flatten()
 }

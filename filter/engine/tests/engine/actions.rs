@@ -2,7 +2,7 @@ use std::net::Ipv4Addr;
 
 use proptest::prelude::{prop_assert, prop_assert_eq, proptest};
 use remit_engine::Call;
-use remit_engine::action::{Host, Path, Sensitivity, classify};
+use remit_engine::action::{Host, Knowledge, Path, Sensitivity, classify};
 use remit_json::Document;
 use serde_json::{Value, json};
 
@@ -13,7 +13,7 @@ fn actions(name: &str, arguments: &Value) -> String {
     let text = arguments.to_string();
     let document = Document::parse(text.as_bytes(), 16).unwrap();
     let mut words = Vec::new();
-    for action in classify(&Call { name, arguments: document.root() }) {
+    for action in classify(&Call { name, arguments: document.root() }, &Knowledge::default()) {
         words.push(action.class.map_or("unknown", |class| class.name()).to_owned());
         words.extend(action.resources.iter().map(ToString::to_string));
     }

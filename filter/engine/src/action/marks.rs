@@ -1,0 +1,45 @@
+//! How an action is done, where its class and resources do not say.
+
+use std::ops::{BitOr, BitOrAssign};
+
+/// A set of marks.
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub struct Marks(u8);
+
+impl Marks {
+    /// The empty set.
+    pub const NONE: Self = Self(0);
+    /// It reaches the whole tree below each path.
+    pub const RECURSIVE: Self = Self(1);
+    /// It lists or stats, and reads no content.
+    pub const NAMES_ONLY: Self = Self(1 << 1);
+    /// It could not be parsed or resolved. The class is always execute.
+    pub const OPAQUE: Self = Self(1 << 2);
+    /// It runs code straight from a download or a decoder.
+    pub const RUNS_FETCHED: Self = Self(1 << 3);
+    /// It joins a shell to a network connection.
+    pub const REVERSE_SHELL: Self = Self(1 << 4);
+    /// It starts copies of itself without end.
+    pub const FORK_BOMB: Self = Self(1 << 5);
+    /// It installs something that runs later by itself.
+    pub const PERSISTS: Self = Self(1 << 6);
+
+    /// Whether every one of these marks is in the set.
+    pub const fn contains(self, marks: Self) -> bool {
+        self.0 & marks.0 == marks.0
+    }
+}
+
+impl BitOr for Marks {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Marks {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
