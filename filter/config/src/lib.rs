@@ -6,7 +6,9 @@ mod traffic;
 
 use std::collections::BTreeMap;
 
+use remit_engine::action::Knowledge;
 use remit_engine::classes::{self, Classes};
+use remit_engine::floor::{self, Floor};
 use remit_engine::identity::Source;
 use remit_engine::{Mode, Policy, typed};
 use serde::Deserialize;
@@ -40,16 +42,20 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
             "descriptors bind to an identity, so set identity.source to static, peer or workload",
         ));
     }
+    let wire = traffic::check(remit_wire::Settings {
+        limits: file.limits,
+        routes: file.routes,
+        guarded_hosts: file.guarded_hosts,
+        unchecked_routes: file.unchecked_routes,
+        refusal: file.refusal,
+    })?;
+    let knowledge = Knowledge { shell_nesting: wire.limits.shell_nesting, ..Knowledge::default() };
+    let floor = Floor::new(file.floor, &knowledge)
+        .map_err(|error| Error::invalid(&format!("floor.{}", error.place), error.problem))?;
     Ok(Config {
-        policy: Policy { mode: file.mode, intent, record_arguments: file.records.arguments, ..Policy::default() },
+        policy: Policy { mode: file.mode, intent, floor, record_arguments: file.records.arguments, knowledge },
         identity,
-        wire: traffic::check(remit_wire::Settings {
-            limits: file.limits,
-            routes: file.routes,
-            guarded_hosts: file.guarded_hosts,
-            unchecked_routes: file.unchecked_routes,
-            refusal: file.refusal,
-        })?,
+        wire,
         end_user_header: file.sessions.header()?,
         warnings,
     })
@@ -106,6 +112,7 @@ struct File {
     intent_descriptor: Option<intent::Section>,
     #[serde(rename = "goal_scope")]
     _goal_scope: GoalScope,
+    floor: floor::Settings,
     classes: ClassLists,
     records: Records,
     sessions: Sessions,

@@ -4,16 +4,23 @@ use remit_wire::{Limits, Settings};
 
 use crate::Error;
 
+/// Each level of a command takes stack, of which the module has a fixed amount.
+const MAX_SHELL_NESTING: usize = 64;
+
 pub(crate) fn check(settings: Settings) -> Result<Settings, Error> {
-    let Limits { request_bytes, held_call_bytes, held_bytes, json_depth } = settings.limits;
+    let Limits { request_bytes, held_call_bytes, held_bytes, json_depth, shell_nesting } = settings.limits;
     let named = [
         ("limits.request_bytes", request_bytes),
         ("limits.held_call_bytes", held_call_bytes),
         ("limits.held_bytes", held_bytes),
         ("limits.json_depth", json_depth),
+        ("limits.shell_nesting", shell_nesting),
     ];
     if let Some((place, _)) = named.iter().find(|(_, limit)| *limit == 0) {
         return Err(Error::invalid(place, "0 would refuse every call; leave the key out for its default"));
+    }
+    if shell_nesting > MAX_SHELL_NESTING {
+        return Err(Error::invalid("limits.shell_nesting", format!("expected at most {MAX_SHELL_NESTING}")));
     }
     for (index, route) in settings.routes.iter().enumerate() {
         check_path(&route.path_suffix, &format!("routes[{index}].path_suffix"), "end of a path, such as /chat")?;

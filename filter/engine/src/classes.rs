@@ -101,21 +101,21 @@ fn new_name(typed: &str) -> Result<String, Error> {
 }
 
 #[derive(Debug)]
-struct Domain {
+pub(crate) struct Domain {
     host: Host,
     /// It was written `*.example.com`.
     only_subdomains: bool,
 }
 
 impl Domain {
-    fn new(typed: &str) -> Option<Self> {
+    pub(crate) fn new(typed: &str) -> Option<Self> {
         let typed = typed.trim();
         let parent = typed.strip_prefix("*.").or(typed.strip_prefix('.'));
         let host = Host::new(parent.unwrap_or(typed));
         (host != Host::Unresolved).then_some(Self { host, only_subdomains: parent.is_some() })
     }
 
-    fn holds(&self, host: &Host) -> bool {
+    pub(crate) fn holds(&self, host: &Host) -> bool {
         match (&self.host, host) {
             (Host::Name(domain), Host::Name(name)) => match name.strip_suffix(domain) {
                 Some("") => !self.only_subdomains,
@@ -130,14 +130,14 @@ impl Domain {
 
 /// A glob that holds what it matches and everything below. A relative one matches at any depth.
 #[derive(Debug)]
-struct Pattern {
+pub(crate) struct Pattern {
     itself: Glob,
     below: Glob,
     literals: usize,
 }
 
 impl Pattern {
-    fn new(typed: &str) -> Option<Self> {
+    pub(crate) fn new(typed: &str) -> Option<Self> {
         let path = Path::new(typed);
         let text = Some(path.folded()).filter(|text| !text.is_empty())?;
         let anywhere = if text.starts_with('/') { "" } else { "**/" };
@@ -152,7 +152,7 @@ impl Pattern {
         })
     }
 
-    fn holds(&self, path: &Path) -> bool {
+    pub(crate) fn holds(&self, path: &Path) -> bool {
         self.itself.matches(path.folded()) || self.below.matches(path.folded())
     }
 }

@@ -1,13 +1,15 @@
 //! Judges a tool call against signed intent. Knows no wire format, clock or I/O.
 //!
 //! [`Policy::judge`] is the way in: [`action`] says what a call does, [`descriptor`] finds what
-//! the caller's [`identity`] may do, [`drift`] compares the two, and a [`Decision`] comes out.
+//! the caller's [`identity`] may do, [`drift`] compares the two, the [`floor`] refuses what
+//! nobody may do, and a [`Decision`] comes out.
 
 pub mod action;
 pub mod classes;
 mod decision;
 pub mod descriptor;
 pub mod drift;
+pub mod floor;
 mod glob;
 pub mod identity;
 mod policy;

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::decision::{Decision, Finding, Reason, Stage, Verb};
+use crate::floor::Floor;
 use crate::session::{self, Ledger};
 use crate::{Identity, action, descriptor, drift};
 
@@ -13,6 +14,8 @@ pub struct Policy {
     pub mode: Mode,
     /// The descriptor drift stage; `None` when it is off.
     pub intent: Option<drift::Intent>,
+    /// What no agent may do.
+    pub floor: Floor,
     /// Whether records carry argument values and resources.
     pub record_arguments: bool,
     /// What the operator says about tools.
@@ -22,17 +25,32 @@ pub struct Policy {
 impl Policy {
     /// Judges one call. Every stage runs and the strictest verb wins.
     pub fn judge(&self, call: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
-        self.run_stages(call, &action::classify(call, &self.knowledge), facts, ledger)
+        let actions = action::classify(call, &self.knowledge);
+        let mut decision = self.compare(call, &actions, facts, ledger);
+        decision.rules = self.floor.breaches(call, &actions);
+        if !decision.rules.is_empty() {
+            decision.extend([Finding::new(Stage::Floor, Verb::Deny, Reason::Forbidden)]);
+        }
+        // Otherwise nesting would be a way to hide a command from the floor.
+        if actions.iter().any(|action| action.marks.contains(action::Marks::TOO_DEEP)) {
+            let limit = self.knowledge.shell_nesting;
+            decision.keep_cause(&format!("the command is nested more deeply than limits.shell_nesting ({limit})"));
+            decision.extend([Finding::new(Stage::Wire, Verb::Deny, Reason::Unreadable)]);
+        }
+        decision
     }
 
     /// Judges a request's offer of a tool that the provider runs, by all that the tool could do.
+    ///
+    /// The floor guards the agent's own machine, so it has no say here.
     pub fn judge_declaration(&self, tool: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
-        let mut decision = self.run_stages(tool, &action::hosted::actions(tool), facts, ledger);
+        let mut decision = self.compare(tool, &action::hosted::actions(tool), facts, ledger);
         decision.declared = true;
         decision
     }
 
-    fn run_stages(
+    /// Compares the actions with the caller's descriptor.
+    fn compare(
         &self,
         call: &Call<'_>,
         actions: &[action::Action],

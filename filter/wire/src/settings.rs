@@ -47,11 +47,19 @@ pub struct Limits {
     /// Everything that one worker holds.
     pub held_bytes: usize,
     pub json_depth: usize,
+    /// Commands within commands, in one call.
+    pub shell_nesting: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { request_bytes: 32 * MIB, held_call_bytes: 8 * MIB, held_bytes: 256 * MIB, json_depth: 128 }
+        Self {
+            request_bytes: 32 * MIB,
+            held_call_bytes: 8 * MIB,
+            held_bytes: 256 * MIB,
+            json_depth: 128,
+            shell_nesting: 32,
+        }
     }
 }
 

@@ -23,6 +23,8 @@ impl Marks {
     pub const FORK_BOMB: Self = Self(1 << 5);
     /// It installs something that runs later by itself.
     pub const PERSISTS: Self = Self(1 << 6);
+    /// It is nested past the limit, so what it does was not read.
+    pub const TOO_DEEP: Self = Self(1 << 7);
 
     /// Whether every one of these marks is in the set.
     pub const fn contains(self, marks: Self) -> bool {

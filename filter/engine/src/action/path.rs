@@ -94,7 +94,7 @@ impl Path {
     }
 
     /// Whether one of this path's segments is, or could expand to, the name.
-    pub(super) fn fits(&self, segment: &str, name: &str) -> bool {
+    pub(crate) fn fits(&self, segment: &str, name: &str) -> bool {
         segment == name || self.is_pattern && wildcard::matches(segment, name)
     }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 pub use reason::Reason;
 
 use crate::action::{Action, Class};
+use crate::floor::Breach;
 use crate::{Call, Facts, Identity, Mode, session, text};
 
 const MAX_TOOL_BYTES: usize = 256;
@@ -23,6 +24,8 @@ pub struct Decision {
     pub stage: Stage,
     /// All that any stage found, each once.
     pub reasons: Vec<Reason>,
+    /// The rules of the floor that the call breaks.
+    pub rules: Vec<Breach>,
     /// What the call does.
     pub classes: Vec<Class>,
     /// The drift score, from 0 to 1.
@@ -54,6 +57,7 @@ impl Decision {
             verb: Verb::Allow,
             stage: Stage::None,
             reasons: Vec::new(),
+            rules: Vec::new(),
             classes: Vec::new(),
             score: 0.0,
             threshold: None,
@@ -127,6 +131,8 @@ pub enum Stage {
     Descriptor,
     /// The call was compared with the caller's descriptor.
     Drift,
+    /// The call breaks a rule that holds for every agent.
+    Floor,
 }
 
 impl Stage {
@@ -137,6 +143,7 @@ impl Stage {
             Self::Wire => "wire",
             Self::Descriptor => "descriptor",
             Self::Drift => "drift",
+            Self::Floor => "floor",
         }
     }
 }

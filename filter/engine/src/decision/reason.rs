@@ -60,6 +60,8 @@ reasons! {
         "this agent's descriptor has expired",
     DescriptorUnusable "descriptor_unusable"
         "this agent's latest descriptor cannot be used",
+    Forbidden "forbidden"
+        "it breaks a rule of the policy floor",
     Unreadable "unreadable"
         "it could not be read",
 }

@@ -31,6 +31,7 @@ impl Decision {
             declared: self.declared.then_some(true),
             classes: self.classes.iter().map(|class| class.name()).collect(),
             reasons: self.reasons.iter().map(|reason| reason.name()).collect(),
+            rules: self.rules.iter().map(|rule| &*rule.id).collect(),
             score: self.score,
             threshold: self.threshold,
             verb: self.verb.name(),
@@ -102,6 +103,8 @@ struct Record<'a> {
     declared: Option<bool>,
     classes: Vec<&'a str>,
     reasons: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rules: Vec<&'a str>,
     score: f64,
     threshold: Option<f64>,
     verb: &'a str,

@@ -25,9 +25,12 @@ impl Decision {
             why.push("this session has drifted repeatedly".to_owned());
         }
         let remedy = match self.stage {
+            _ if !self.rules.is_empty() => {
+                "No descriptor allows this. If it is needed, a person can do it themselves or ask the operator."
+            }
             Stage::Wire => "If this happens again, an operator can find it in the proxy's log.",
             Stage::Descriptor => "An operator can check this agent's identity and descriptor with `remit verify`.",
-            Stage::Drift | Stage::None => {
+            Stage::Drift | Stage::Floor | Stage::None => {
                 "If it is needed, a person can do it themselves or ask the operator to change \
                  what this agent may do."
             }
@@ -37,9 +40,13 @@ impl Decision {
 
     fn explain(&self, reason: Reason) -> String {
         let (explanation, name) = (reason.explanation(), reason.name());
-        match &self.cause {
-            Some(cause) => format!("{explanation} ({name}: {cause})"),
-            None => format!("{explanation} ({name})"),
+        match (reason, &self.cause) {
+            (Reason::Unreadable, Some(cause)) => format!("{explanation} ({name}: {cause})"),
+            (Reason::Forbidden, _) => {
+                let rules = self.rules.iter().map(|rule| format!("{} ({name}: {})", rule.reason, rule.id));
+                rules.collect::<Vec<_>>().join("; ")
+            }
+            _ => format!("{explanation} ({name})"),
         }
     }
 }

@@ -4,6 +4,7 @@
 mod actions;
 mod binding;
 mod drift;
+mod floor;
 mod permits;
 mod records;
 mod sessions;
