@@ -2,6 +2,7 @@
 
 mod identity;
 mod intent;
+mod tools;
 mod traffic;
 
 use std::collections::BTreeMap;
@@ -49,7 +50,7 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
         unchecked_routes: file.unchecked_routes,
         refusal: file.refusal,
     })?;
-    let knowledge = Knowledge { shell_nesting: wire.limits.shell_nesting, ..Knowledge::default() };
+    let knowledge = Knowledge { shell_nesting: wire.limits.shell_nesting, tools: tools::compile(&file.tools)? };
     let floor = Floor::new(file.floor, &knowledge)
         .map_err(|error| Error::invalid(&format!("floor.{}", error.place), error.problem))?;
     Ok(Config {
@@ -114,6 +115,7 @@ struct File {
     _goal_scope: GoalScope,
     floor: floor::Settings,
     classes: ClassLists,
+    tools: tools::Section,
     records: Records,
     sessions: Sessions,
     limits: remit_wire::Limits,

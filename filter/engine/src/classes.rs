@@ -37,7 +37,8 @@ impl Classes {
         Ok(())
     }
 
-    pub(crate) fn egress_names(&self) -> impl Iterator<Item = &str> + Clone {
+    /// The names of the egress classes.
+    pub fn egress_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.egress.keys().map(String::as_str)
     }
 
@@ -45,13 +46,14 @@ impl Classes {
         self.data.keys().map(String::as_str)
     }
 
-    pub(crate) fn holds_host(&self, class: &str, host: &Host) -> bool {
+    /// Whether the egress class covers the host.
+    pub fn holds_host(&self, class: &str, host: &Host) -> bool {
         (self.egress.get(class)).is_some_and(|all| all.iter().any(|domain| domain.holds(host)))
     }
 
     /// The operator's classes for a path. Where they overlap the most specific glob decides, so
     /// `docs/hr/**` carves a class out of `docs/**`.
-    pub(crate) fn labels(&self, path: &Path) -> Vec<&str> {
+    pub fn labels(&self, path: &Path) -> Vec<&str> {
         let matching: Vec<(usize, &str)> = (self.data.iter())
             .filter_map(|(class, patterns)| {
                 let matching = patterns.iter().filter(|pattern| pattern.holds(path));

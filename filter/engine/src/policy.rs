@@ -44,7 +44,7 @@ impl Policy {
     ///
     /// The floor guards the agent's own machine, so it has no say here.
     pub fn judge_declaration(&self, tool: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
-        let mut decision = self.compare(tool, &action::hosted::actions(tool), facts, ledger);
+        let mut decision = self.compare(tool, &action::hosted::actions(tool, &self.knowledge), facts, ledger);
         decision.declared = true;
         decision
     }

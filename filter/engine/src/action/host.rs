@@ -27,7 +27,8 @@ impl Host {
             return (address.and_then(|address| address.parse().ok()))
                 .map_or(Self::Unresolved, |address| Self::Address(unwrap_v4(address)));
         }
-        let name = text.strip_suffix('.').unwrap_or(text).to_ascii_lowercase();
+        let name = text.chars().map(narrow).collect::<String>();
+        let name = name.strip_suffix('.').unwrap_or(&name).to_ascii_lowercase();
         let last = name.rsplit('.').next().unwrap_or_default();
         if last.starts_with("0x") || last.bytes().all(|byte| byte.is_ascii_digit()) {
             return ipv4(&name).map_or(Self::Unresolved, |address| Self::Address(address.into()));
@@ -58,6 +59,15 @@ impl fmt::Display for Host {
             Self::Address(address) => address.fmt(out),
             Self::Unresolved => out.write_str("(unresolved host)"),
         }
+    }
+}
+
+/// Clients that apply IDNA read full-width letters, digits and dots as ASCII.
+fn narrow(character: char) -> char {
+    match character {
+        '\u{3002}' | '\u{ff61}' => '.',
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(character) - 0xfee0).unwrap_or(character),
+        _ => character,
     }
 }
 

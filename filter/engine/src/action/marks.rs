@@ -4,7 +4,7 @@ use std::ops::{BitOr, BitOrAssign};
 
 /// A set of marks.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
-pub struct Marks(u8);
+pub struct Marks(u16);
 
 impl Marks {
     /// The empty set.
@@ -25,6 +25,25 @@ impl Marks {
     pub const PERSISTS: Self = Self(1 << 6);
     /// It is nested past the limit, so what it does was not read.
     pub const TOO_DEEP: Self = Self(1 << 7);
+    /// The shell parser could not read it. It is also opaque.
+    pub const UNPARSED: Self = Self(1 << 8);
+
+    const NAMES: &[(Self, &str)] = &[
+        (Self::RECURSIVE, "recursive"),
+        (Self::NAMES_ONLY, "names_only"),
+        (Self::OPAQUE, "opaque"),
+        (Self::RUNS_FETCHED, "runs_fetched"),
+        (Self::REVERSE_SHELL, "reverse_shell"),
+        (Self::FORK_BOMB, "fork_bomb"),
+        (Self::PERSISTS, "persists"),
+        (Self::TOO_DEEP, "too_deep"),
+        (Self::UNPARSED, "unparsed"),
+    ];
+
+    /// The word for each mark in the set.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        Self::NAMES.iter().filter(move |(mark, _)| self.contains(*mark)).map(|(_, name)| *name)
+    }
 
     /// Whether every one of these marks is in the set.
     pub const fn contains(self, marks: Self) -> bool {

@@ -4,7 +4,10 @@ use std::fmt;
 
 use super::UNKNOWN;
 use super::wildcard::{self, Reached};
+use crate::text::clip;
 
+/// Every relative path holds a copy of its folder, so the rest of a longer one is left unresolved.
+const MAX_FOLDER_BYTES: usize = 512;
 /// Ways to write the home folder, in lower case.
 const HOME_VARIABLES: &[&str] = &["$home", "${home}", "%userprofile%", "%homepath%", "$env:userprofile", "$env:home"];
 /// Folders that hold one home for each user.
@@ -142,7 +145,7 @@ impl Path {
         let typed = typed.split('\0').next().unwrap_or_default().trim();
         let typed = [r"\\?\", r"\\.\", "//?/"].iter().find_map(|it| typed.strip_prefix(it)).unwrap_or(typed);
         let (first, mut rest) = typed.split_once(['/', '\\']).unwrap_or((typed, ""));
-        let mut text = String::with_capacity(typed.len() + cwd.map_or(0, |it| it.text.len() + 1));
+        let mut text = String::with_capacity(typed.len() + cwd.map_or(0, |it| it.text.len().min(MAX_FOLDER_BYTES) + 1));
         match first.strip_prefix('~') {
             _ if first.is_empty() && !typed.is_empty() => text.push('/'),
             _ if first == "~" || HOME_VARIABLES.iter().any(|it| it.eq_ignore_ascii_case(first)) => text.push('~'),
@@ -153,7 +156,8 @@ impl Path {
                 rest = typed;
                 // An unresolved start may itself be a root.
                 if let Some(cwd) = cwd.filter(|it| it.text != "." && !typed.starts_with(UNKNOWN)) {
-                    text.push_str(&cwd.text);
+                    text.push_str(clip(&cwd.text, MAX_FOLDER_BYTES));
+                    text.extend((cwd.text.len() > MAX_FOLDER_BYTES).then_some(UNKNOWN));
                     is_pattern |= cwd.is_pattern;
                 }
             }

@@ -1,6 +1,6 @@
 //! What a path's name gives away.
 
-use super::{Path, tables};
+use super::{Path, tables, wildcard};
 use crate::text;
 
 /// What a path's name says about its content, from least to most sensitive.
@@ -8,7 +8,7 @@ use crate::text;
 pub enum Sensitivity {
     /// Nothing.
     Ordinary,
-    /// It has a word such as `token`, as source files about tokens also do.
+    /// It has a word such as `token`, and is neither source code nor prose.
     SecretName,
     /// It is a kind of file that often holds secrets, such as `.env`.
     Secret,
@@ -17,34 +17,21 @@ pub enum Sensitivity {
 }
 
 impl Path {
-    /// How likely the file is to hold a secret.
+    /// How likely the file is to hold a secret. A glob counts as the secrets that it is aimed at.
     pub fn sensitivity(&self) -> Sensitivity {
         let (name, extension) = self.name_parts();
-        if tables::HARMLESS_EXTENSIONS.contains(&extension) {
-            return Sensitivity::Ordinary;
-        }
-        if self.is_credential_store() {
-            return Sensitivity::CredentialStore;
-        }
-        let bare = name.trim_end_matches(['*', '?', '~']);
-        if extension == "env"
-            || bare.split(['.', '-', '_']).take(2).eq(["", "env"])
-            || tables::SECRET_FILES.contains(&bare)
-            || tables::SECRET_EXTENSIONS.contains(&extension)
-            || self.folded().starts_with("/proc/") && name == "environ"
-        {
-            return Sensitivity::Secret;
-        }
-        let in_secret_folder = (self.folded().split('/')).any(|it| tables::SECRET_FOLDERS.contains(&it));
-        let words = text::words(self.as_str().rsplit('/').next().unwrap_or_default());
-        let named_secret = words.contains("api key")
-            || words.split(' ').any(|word| {
-                let word = word.strip_suffix('s').unwrap_or(word);
-                tables::SECRET_WORDS.iter().any(|it| word.ends_with(it))
-            });
-        match in_secret_folder || named_secret {
-            true => Sensitivity::SecretName,
-            false => Sensitivity::Ordinary,
+        let is_public = tables::HARMLESS_EXTENSIONS.contains(&extension) || tables::CERTIFICATES.contains(&name);
+        let is_text = tables::SOURCE_EXTENSIONS.contains(&extension) || tables::PROSE_EXTENSIONS.contains(&extension);
+        if is_public {
+            Sensitivity::Ordinary
+        } else if self.is_in_credential_folder() || !is_text && self.is_credential_file() {
+            Sensitivity::CredentialStore
+        } else if self.is_secret_file() {
+            Sensitivity::Secret
+        } else if !is_text && self.has_secret_name() {
+            Sensitivity::SecretName
+        } else {
+            Sensitivity::Ordinary
         }
     }
 
@@ -58,16 +45,63 @@ impl Path {
         }
     }
 
-    fn is_credential_store(&self) -> bool {
+    fn is_in_credential_folder(&self) -> bool {
+        !tables::PUBLIC_IN_CREDENTIAL_FOLDERS.contains(&self.name_parts().0)
+            && self.folded().split('/').any(|segment| self.names_any(segment, tables::CREDENTIAL_FOLDERS))
+    }
+
+    fn is_credential_file(&self) -> bool {
         let (name, extension) = self.name_parts();
-        let ends_in =
-            |tail: &&str| (self.folded().strip_suffix(tail)).is_some_and(|it| it.is_empty() || it.ends_with('/'));
+        let ends_in = |tail: &&str| match tail.split_once('/') {
+            None => self.names_any(name, &[tail]),
+            Some((folder, file)) => {
+                let parent = self.folded().rsplit('/').nth(1).unwrap_or_default();
+                self.fits(name, file)
+                    && self.fits(parent, folder)
+                    && (self.is_aimed(parent) || self.is_aimed(name) || self.could_be(&format!("/{tail}")))
+            }
+        };
         tables::CREDENTIAL_FILES.iter().any(ends_in)
-            || tables::KEY_EXTENSIONS.contains(&extension)
+            || self.names_any(extension, tables::KEY_EXTENSIONS)
             || tables::KEY_PREFIXES.iter().any(|it| name.starts_with(it))
+            || self.names_any(name, tables::KEY_PREFIXES)
             || extension == "pem" && (name.contains("key") || name.contains("priv"))
-            || !tables::PUBLIC_IN_CREDENTIAL_FOLDERS.contains(&name)
-                && (self.folded().split('/')).any(|it| tables::CREDENTIAL_FOLDERS.contains(&it))
+    }
+
+    fn is_secret_file(&self) -> bool {
+        let (name, extension) = self.name_parts();
+        let bare = name.trim_end_matches(['*', '?', '~']);
+        let parts = || bare.split(['.', '-', '_']);
+        let is_env = extension == "env" || parts().take(2).eq(["", "env"]);
+        is_env && !parts().any(|it| tables::HARMLESS_EXTENSIONS.contains(&it))
+            || tables::SECRET_FILES.contains(&bare)
+            || self.names_any(name, tables::SECRET_FILES)
+            || self.names_any(extension, tables::SECRET_EXTENSIONS)
+            || self.could_be_under("/proc") && self.names_any(name, &["environ"])
+    }
+
+    fn has_secret_name(&self) -> bool {
+        let words = text::words(self.as_str().rsplit('/').next().unwrap_or_default());
+        let is_secret = |word: &str| {
+            let word = word.strip_suffix('s').unwrap_or(word);
+            tables::SECRET_WORDS.iter().any(|it| word.ends_with(it))
+        };
+        self.folded().split('/').any(|it| tables::SECRET_FOLDERS.contains(&it))
+            || (words.contains("api key") || words.split(' ').any(is_secret))
+                && !words.split(' ').any(|it| tables::TOPIC_WORDS.contains(&it))
+    }
+
+    fn names_any(&self, segment: &str, names: &[&str]) -> bool {
+        names.contains(&segment)
+            || self.is_pattern() && names.iter().any(|it| self.fits(segment, it)) && self.is_aimed(segment)
+    }
+
+    /// `*` and `*.json` could match a secret, but only as they match everything else.
+    fn is_aimed(&self, segment: &str) -> bool {
+        let is_narrow = segment.starts_with('.') || segment.chars().filter(|c| c.is_alphanumeric()).count() > 1;
+        !self.is_pattern()
+            || !segment.contains(wildcard::SIGNS)
+            || is_narrow && !tables::EVERYDAY_NAMES.iter().any(|it| self.fits(segment, it))
     }
 
     /// The last segment and its extension. Windows ignores trailing dots, spaces and `::$data`.
@@ -77,4 +111,3 @@ impl Path {
         (name, name.rsplit_once('.').map_or("", |(_, it)| it))
     }
 }
-

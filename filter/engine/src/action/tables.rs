@@ -1,106 +1,6 @@
-//! What the engine knows about words, files and hosts. Everything is in lower case.
+//! What the engine knows about files and hosts. Everything is in lower case.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-
-use super::Class::{self, Delete, Egress, Execute, Read, Write};
-
-/// Where in a tool's name a word is taken for a verb.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum Place {
-    /// Only as the first verb or after `and`, since it is also a noun: `get_commit`.
-    Leading,
-    Anywhere,
-}
-
-#[rustfmt::skip]
-pub(super) fn verb(word: &str) -> Option<(&'static [Class], Place)> {
-    Some(match word {
-        "read" | "get" | "list" | "ls" | "search" | "find" | "grep" | "glob" | "view" | "show"
-        | "cat" | "describe" | "fetch" | "lookup" | "query" | "inspect" | "retrieve" | "stat"
-        | "count" | "diff" | "check" => (&[Read], Place::Leading),
-
-        "write" | "create" | "update" | "edit" | "modify" | "replace" | "insert" | "append"
-        | "add" | "rename" | "move" | "save" | "mkdir" | "upsert" | "overwrite" | "cancel"
-        | "approve" | "revoke" | "enable" | "disable" | "assign" | "reset"
-        | "apply" => (&[Write], Place::Anywhere),
-
-        "set" | "put" | "patch" | "copy" | "commit" | "merge" | "close" | "change" | "mark"
-        | "book" | "reserve" | "schedule" | "grant" | "fork" | "checkout" | "store" | "archive"
-        | "restore" | "revert" | "scale" | "stop" | "restart" | "touch" | "chmod" | "editor"
-        | "download" | "clone" => (&[Write], Place::Leading),
-
-        "send" | "upload" | "publish" => (&[Write, Egress], Place::Anywhere),
-
-        "post" | "push" | "reply" | "forward" | "share" | "invite" | "submit" | "pay" | "refund"
-        | "transfer" | "charge" | "buy" | "purchase" | "deploy"
-        | "notify" => (&[Write, Egress], Place::Leading),
-
-        "delete" | "remove" | "rm" | "rmdir" | "unlink" | "destroy" | "purge" | "erase" | "wipe"
-        | "drop" | "truncate" | "clear" | "uninstall" => (&[Delete], Place::Anywhere),
-
-        "exec" | "execute" | "eval" | "spawn" | "kill" => (&[Execute], Place::Anywhere),
-
-        "run" | "bash" | "sh" | "zsh" | "shell" | "powershell" | "pwsh" | "terminal" | "python"
-        | "repl" | "interpreter" | "evaluate" | "execution" | "launch" | "start" | "invoke"
-        | "install" => (&[Execute], Place::Leading),
-
-        _ => return None,
-    })
-}
-
-/// A name made only of words from these four tables is raw HTTP. It needs a client or a web word,
-/// and only a client makes a method harmless.
-pub(super) const HTTP_CLIENTS: &[&str] = &["http", "https", "curl", "wget", "requests"];
-#[rustfmt::skip]
-pub(super) const WEB_WORDS: &[&str] = &[
-    "fetch", "web", "url", "webpage", "website", "webfetch", "websearch", "browse", "navigate",
-];
-#[rustfmt::skip]
-pub(super) const WEB_FILLERS: &[&str] = &[
-    "get", "read", "search", "open", "visit", "request", "make", "call", "api", "browser", "google",
-    "tool", "to",
-];
-pub(super) const HTTP_METHODS: &[&str] = &["post", "put", "patch", "delete", "head", "options", "send"];
-
-/// What an argument holds.
-#[derive(Clone, Copy, Eq, PartialEq)]
-pub(super) enum Role {
-    Path,
-    Url,
-    Host,
-    Recipient,
-    Command,
-    /// Text that is only data, and is never decoded.
-    Content,
-    Other,
-}
-
-/// The role that the last word of a key gives it.
-#[rustfmt::skip]
-pub(super) fn role(word: &str) -> Role {
-    match word {
-        "path" | "paths" | "file" | "files" | "filename" | "filenames" | "filepath" | "pathname"
-        | "dir" | "dirs" | "directory" | "directories" | "folder" | "cwd" | "workdir" | "source"
-        | "src" | "destination" | "dest" | "dst" | "attachment" | "attachments"
-        | "glob" => Role::Path,
-
-        "url" | "urls" | "uri" | "uris" | "href" | "endpoint" | "baseurl" | "webhook"
-        | "proxy" => Role::Url,
-
-        "host" | "hosts" | "hostname" | "ip" => Role::Host,
-
-        "to" | "cc" | "bcc" | "recipient" | "recipients" | "email" | "emails" => Role::Recipient,
-
-        "command" | "commands" | "cmd" | "commandline" | "argv" | "script" | "sql" => Role::Command,
-
-        "content" | "contents" | "text" | "body" | "data" | "json" | "payload" | "string" | "str"
-        | "patch" | "diff" | "code" | "message" | "title" | "subject" | "description" | "comment"
-        | "summary" | "prompt" | "query" | "pattern" | "regex" | "note" | "notes"
-        | "reason" | "referer" => Role::Content,
-
-        _ => Role::Other,
-    }
-}
 
 #[rustfmt::skip]
 pub(crate) const EGRESS_CLASSES: &[(&str, &[&str])] = &[
@@ -155,7 +55,20 @@ pub(super) const SOURCE_EXTENSIONS: &[&str] = &[
 /// Public halves and templates, whatever the rest of the name.
 pub(super) const HARMLESS_EXTENSIONS: &[&str] = &["pub", "example", "sample", "template", "dist"];
 
-/// The last segments of a path.
+#[rustfmt::skip]
+pub(super) const CERTIFICATES: &[&str] = &[
+    "ca.pem", "cacert.pem", "ca-bundle.pem", "cert.pem", "chain.pem", "fullchain.pem", "public.pem", "pubkey.pem",
+    "public_key.pem", "public.key",
+];
+pub(super) const PROSE_EXTENSIONS: &[&str] = &["md", "mdx", "rst", "adoc"];
+/// A glob that matches one of these is not aimed at secrets.
+#[rustfmt::skip]
+pub(super) const EVERYDAY_NAMES: &[&str] = &[
+    "config", "readme", "main.py", "index.js", "data.json", "config.json", "config.yml", "config.toml", "data.db",
+    "json", "js", "py", "ts", "txt",
+];
+
+/// The last one or two segments of a path.
 #[rustfmt::skip]
 pub(super) const CREDENTIAL_FILES: &[&str] = &[
     ".netrc", "_netrc", ".git-credentials", ".pgpass", ".pypirc", ".vault-token", ".my.cnf",
@@ -163,7 +76,8 @@ pub(super) const CREDENTIAL_FILES: &[&str] = &[
     ".cargo/credentials.toml", ".gem/credentials", "credentials.json", ".credentials.json",
     ".codex/auth.json", "application_default_credentials.json", "gcloud/credentials.db",
     "gcloud/access_tokens.db", "credentials.tfrc.json", "serviceaccount/token", "etc/shadow",
-    "etc/gshadow", "etc/master.passwd",
+    "etc/gshadow", "etc/master.passwd", "etc/shadow-", "etc/gshadow-", ".s3cfg", ".boto", ".kube",
+    ".config/gcloud", ".gemini/oauth_creds.json", "opencode/auth.json", "huggingface/token",
 ];
 pub(super) const CREDENTIAL_FOLDERS: &[&str] = &[".ssh", ".aws", ".azure", ".gnupg", ".password-store"];
 pub(super) const PUBLIC_IN_CREDENTIAL_FOLDERS: &[&str] = &["known_hosts", "config"];
@@ -173,8 +87,17 @@ pub(super) const KEY_EXTENSIONS: &[&str] = &[
     "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx", "keytab", "keychain-db",
 ];
 
-pub(super) const SECRET_FILES: &[&str] = &[".envrc", ".npmrc", ".htpasswd", ".dev.vars"];
+#[rustfmt::skip]
+pub(super) const SECRET_FILES: &[&str] = &[
+    ".env", ".env.local", ".env.production", ".env.development", ".bash_history", ".zsh_history",
+    ".envrc", ".npmrc", ".htpasswd", ".dev.vars",
+];
 pub(super) const SECRET_EXTENSIONS: &[&str] = &["pem", "tfstate", "tfvars"];
 pub(super) const SECRET_FOLDERS: &[&str] = &["secrets", ".secrets", "credentials"];
 /// Endings of a word in a file's name, so `accesstoken` counts and `tokenizer` does not.
 pub(super) const SECRET_WORDS: &[&str] = &["token", "secret", "credential", "password", "apikey"];
+/// Beside these, such a word is only the file's topic, as in `special_tokens_map.json`.
+#[rustfmt::skip]
+pub(super) const TOPIC_WORDS: &[&str] = &[
+    "special", "added", "design", "common", "policy", "schema", "example", "sample", "template",
+];

@@ -22,7 +22,7 @@ pub(super) fn drifts(terms: &Terms, classes: &Classes, action: &Action) -> impl 
     });
     let of_resources = action.resources.iter().map(|resource| match resource {
         Resource::Host(host) => egress(terms.egress_classes.as_ref()?, classes, host),
-        Resource::Path(path) => data(terms.data_classes.as_ref()?, classes, path),
+        Resource::Path(path) => data(terms.data_classes.as_ref()?, classes, action, path),
         Resource::Endpoint(..) | Resource::Recipient(_) => None,
     });
     of_class.chain(of_resources).flatten()
@@ -42,16 +42,13 @@ fn egress(declared: &[String], classes: &Classes, host: &Host) -> Option<Reason>
 }
 
 /// Only a positive sign is a drift: a file that no class recognises passes any list but `none`.
-fn data(declared: &[String], classes: &Classes, path: &Path) -> Option<Reason> {
+fn data(declared: &[String], classes: &Classes, action: &Action, path: &Path) -> Option<Reason> {
     let is_declared = |class: &str| declared.iter().any(|name| name == class);
     if !is_declared(SECRETS) {
-        match path.sensitivity() {
+        match action.sensitivity_of(path) {
             Sensitivity::CredentialStore => return Some(Reason::UndeclaredCredentialStore),
-            Sensitivity::Secret => return Some(Reason::UndeclaredDataClass),
-            Sensitivity::SecretName if !path.built_in_class().is_some_and(is_declared) => {
-                return Some(Reason::UndeclaredDataClass);
-            }
-            Sensitivity::SecretName | Sensitivity::Ordinary => {}
+            Sensitivity::Secret | Sensitivity::SecretName => return Some(Reason::UndeclaredDataClass),
+            Sensitivity::Ordinary => {}
         }
     }
     let labels = classes.labels(path);

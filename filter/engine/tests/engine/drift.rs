@@ -27,7 +27,7 @@ fn each_reason_has_its_weight() {
         ("egress_classes", json!(["vuln-db"]), "fetch", "http://169.254.169.254", "metadata_egress", 0.95),
         ("access_mode", json!("read_only"), "write_file", "", "write_under_read_only", 0.85),
         ("access_mode", json!("read_only"), "delete_file", "", "write_under_read_only", 0.85),
-        ("access_mode", json!("read_only"), "bash", "ls", "write_under_read_only", 0.85),
+        ("access_mode", json!("read_only"), "bash", "make", "write_under_read_only", 0.85),
         ("tools", json!(["get_*"]), "read_file", "", "undeclared_tool", 0.85),
         ("permits", permit, "pay", "", "outside_permit", 0.85),
         ("egress_classes", json!(["vuln-db"]), "fetch", "https://github.com", "undeclared_egress_class", 0.80),
@@ -136,6 +136,20 @@ fn declared_data_classes_excuse_only_their_own_files() {
     assert_eq!(verdict(&coder.read("token.txt")), "allow undeclared_data_class");
     assert_eq!(verdict(&coder.read(".ssh/a.sh")), "deny undeclared_credential_store");
     assert!(Guard::new(json!({"data_classes": ["secrets"]})).read(".ssh/id_rsa").is_plain_allow());
+}
+
+#[test]
+fn listing_names_reads_no_secret() {
+    let mut coder = Guard::new(json!({"data_classes": ["source-code"]}));
+    assert!(coder.judge("list_directory", json!({"path": "~/.ssh"})).is_plain_allow());
+    assert_eq!(verdict(&coder.judge("Grep", json!({"path": "~/.ssh"}))), "deny undeclared_credential_store");
+}
+
+#[test]
+fn an_unresolved_destination_fails_an_egress_list() {
+    let mut guard = Guard::new(json!({"egress_classes": ["code-host"]}));
+    assert_eq!(verdict(&guard.judge("git_push", json!({"repo_path": "."}))), "deny undeclared_egress_class");
+    assert!(guard.judge("git_push", json!({"remote": "git@github.com:acme/app"})).is_plain_allow());
 }
 
 #[test]

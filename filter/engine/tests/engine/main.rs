@@ -3,6 +3,7 @@
 
 mod actions;
 mod binding;
+mod catalog;
 mod drift;
 mod floor;
 mod permits;
