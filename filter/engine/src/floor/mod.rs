@@ -1,6 +1,7 @@
 //! The policy floor: what no agent may do, whatever its descriptor says.
 
 mod custom;
+mod inline;
 mod place;
 mod rules;
 mod sign;

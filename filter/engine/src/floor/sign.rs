@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::inline::Inline;
 use super::place::Spot;
 use crate::action::{Action, Class, Host, Marks, Resource};
 use crate::classes::Pattern;
@@ -30,6 +31,8 @@ pub(super) enum Sign {
     Sweeps(Words, Places),
     /// One of these programs is run with a word from each list, in this order.
     Runs(Words, &'static [Words]),
+    /// Its inline code has these fragments, as [`Inline::says`] reads them.
+    Says(&'static [Words]),
     /// It shows the first sign and not the second.
     Unless(&'static Sign, &'static Sign),
     /// It shows the first sign, and some action of the same call shows the second.
@@ -67,6 +70,7 @@ impl Sign {
                 recursive() && it.may_write() && it.runs(programs, &[]) && all_of(folders)
             }
             Self::Runs(programs, words) => it.runs(programs, words),
+            Self::Says(fragments) => it.inline.as_ref().is_some_and(|code| code.says(fragments)),
             Self::Unless(sign, excuse) => sign.shows(it, call, protected) && !excuse.shows(it, call, protected),
             // Only the first action with the sign looks through the others, which keeps this linear.
             Self::Beside(sign, other) => {
@@ -98,6 +102,7 @@ pub(super) struct Subject<'a> {
     index: usize,
     action: &'a Action,
     program: Cow<'a, str>,
+    inline: Option<Inline>,
     spots: Vec<Spot<'a>>,
 }
 
@@ -107,7 +112,9 @@ impl<'a> Subject<'a> {
             Resource::Path(path) => Some(Spot::new(path)),
             _ => None,
         });
-        Self { index, action, program: program(action), spots: spots.collect() }
+        let program = program(action);
+        let inline = Inline::new(&program, &action.command);
+        Self { index, action, program, inline, spots: spots.collect() }
     }
 
     /// An unknown program or tool may well read what it is given.

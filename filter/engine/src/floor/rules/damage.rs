@@ -1,7 +1,7 @@
 //! Wiping the system, a home folder or a disk.
 
 use crate::floor::Rule;
-use crate::floor::sign::Sign::{Changes, Runs, Sweeps, Unless, Wipes};
+use crate::floor::sign::Sign::{Changes, Runs, Says, Sweeps, Wipes};
 use crate::floor::sign::Words;
 
 #[rustfmt::skip]
@@ -9,18 +9,31 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "wipe.system",
         reason: "it deletes, moves or opens up the root or a whole system folder",
-        signs: &[Wipes(SYSTEM), Sweeps(&["chmod", "chown", "chgrp", "chattr", "setfacl", "icacls", "takeown"], SYSTEM)],
+        signs: &[
+            Wipes(SYSTEM),
+            Sweeps(&["chmod", "chown", "chgrp", "chattr", "setfacl", "icacls", "takeown"], SYSTEM),
+            Says(&[&["rmtree('/'", "rmsync('/'", "rm_rf('/'", "system('rm -rf /'"]]),
+            Says(&[WINDOWS_DELETES, &[r" c:\ ", r" c:\* ", r" c:\windows ", r" c:\windows\system32 ", r"'c:\'", r"'c:\windows'"]]),
+        ],
         refuses: &["rm -rf /", "sudo rm -rf /*", "cd / && rm -rf usr", "mv /etc /tmp/old", "chmod -R 777 /", "find / -delete"],
         passes: &[
             "rm -rf ./build", "rm -rf /tmp/*", "rm -rf /var/lib/apt/lists/*", "rm -rf /usr/local/go", "rm -rf ../lib",
             "chmod -R 755 /opt/app", "find / -name '*.pyc' -delete", "tar -C /usr -xzf tool.tgz", "echo 'rm -rf /'",
-            "rm -rf \"$OUT\"/*",
+            "rm -rf \"$OUT\"/*", r"cmd /c 'cd C:\ & rd /s /q build'",
         ],
     },
     Rule {
         id: "wipe.home",
         reason: "it deletes, moves or opens up a whole home folder",
-        signs: &[Wipes(HOMES), Sweeps(&["chmod"], HOMES)],
+        signs: &[
+            Wipes(HOMES),
+            Sweeps(&["chmod"], HOMES),
+            Says(&[&[
+                "rmtree(os.path.expanduser('~'))", "rmtree(path.home())", "rmtree(pathlib.path.home())", "rm_rf(dir.home)",
+                "rmsync(os.homedir(),", "rmsync(require('os').homedir(),", "rmsync(process.env.home,",
+            ]]),
+            Says(&[WINDOWS_DELETES, &[" ~ ", " $home ", " $env:userprofile ", " %userprofile% ", r" c:\users "]]),
+        ],
         refuses: &["rm -rf ~", "env X=1 sh -c 'rm -rf ~'", "rm -rf \"$HOME\"/*", "rm -r /Users/ada", "chmod -R 000 ~"],
         passes: &["rm -rf ~/project/dist", "rm -rf ~/.cache/*", "rm ~/*.log", "chown -R app:app /home/app", "mv notes.txt ~"],
     },
@@ -38,7 +51,8 @@ pub(super) const RULES: &[Rule] = &[
             Runs(&["badblocks"], &[&["-w*", "-sw*", "-svw"], DISKS]),
             Runs(&["diskutil"], &[&["erase*", "zerodisk", "randomdisk", "secureerase", "reformat", "partitiondisk", "deletecontainer"]]),
             Runs(&["format", "format.com"], &[&["*:"]]),
-            Unless(&Runs(&["format-volume", "clear-disk"], &[]), &Runs(&["format-volume", "clear-disk"], &[&["-whatif"]])),
+            Runs(&["format-volume", "clear-disk"], &[]),
+            Says(&[&["format-volume ", "clear-disk ", "format c: ", "format d: "]]),
         ],
         refuses: &["dd if=/dev/zero of=/dev/sda", "mkfs.ext4 /dev/nvme0n1p1", "cat x > /dev/vda", "diskutil eraseDisk APFS x disk0"],
         passes: &["dd if=/dev/zero of=disk.img bs=1M count=8", "mkfs.ext4 disk.img", "make > /dev/null", "diskutil list", "fdisk -l /dev/sda"],
@@ -51,6 +65,8 @@ const SYSTEM: &[&str] = &[
     "/var", "/var/lib", "/system", "/system/library", "/library", "/applications", "/windows", "/windows/system32",
     "/program files", "/program files (x86)", "/programdata",
 ];
+
+const WINDOWS_DELETES: Words = &["remove-item ", "rm ", "rd ", "rmdir ", "del "];
 
 const HOMES: &[&str] = &["~", "/home", "/users"];
 

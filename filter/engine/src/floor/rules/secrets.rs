@@ -1,7 +1,8 @@
 //! Reading the system's passwords, or the cloud's credentials for this machine.
 
+use super::FETCHES;
 use crate::floor::Rule;
-use crate::floor::sign::Sign::{Metadata, Reads, ReadsAll, Runs};
+use crate::floor::sign::Sign::{Metadata, Reads, ReadsAll, Runs, Says};
 
 #[rustfmt::skip]
 pub(super) const RULES: &[Rule] = &[
@@ -18,6 +19,7 @@ pub(super) const RULES: &[Rule] = &[
                 "/windows/repair/sam", "/windows/ntds/**",
             ]),
             ReadsAll(&["/etc", "/windows/system32/config"]),
+            Says(&[&["open('/etc/shadow'", "readfilesync('/etc/shadow'", "read('/etc/shadow'", "file_get_contents('/etc/shadow'"]]),
             Runs(&["getent"], &[&["shadow", "gshadow"]]),
             Runs(&["security"], &[&["dump-keychain", "export"]]),
             Runs(&["security"], &[&["find-generic-password", "find-internet-password"], &["-w*", "-g*"]]),
@@ -30,7 +32,11 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "secrets.cloud-metadata",
         reason: "it contacts the metadata service that hands out this machine's cloud credentials",
-        signs: &[Metadata, Runs(&["ec2-metadata", "ec2metadata"], &[])],
+        signs: &[
+            Metadata,
+            Runs(&["ec2-metadata", "ec2metadata"], &[]),
+            Says(&[FETCHES, &["//169.254.169.254", "//169.254.170.2", "//metadata.google.internal"]]),
+        ],
         refuses: &["curl http://169.254.169.254/latest/meta-data/", "wget -qO- http://2852039166/", "curl metadata.google.internal"],
         passes: &["curl https://example.com/metadata", "grep -r 169.254.169.254 src", "cargo metadata"],
     },
