@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli test test-oldest-envoy conformance lint demo bench
+.PHONY: build module cli test test-oldest-envoy conformance peers lint demo bench
 
 build: module cli
 
@@ -23,6 +23,9 @@ conformance: module
 	scripts/with-envoy cargo test --workspace --test conformance
 	cargo test --workspace --test demo --no-run
 	scripts/with-envoy scripts/test-recordings
+
+peers: module
+	scripts/peers
 
 lint:
 	scripts/lint

@@ -4,6 +4,7 @@
 //! scripted [`Reply`], and asserts on what was [`Seen`]. [`stories!`] turns stories into tests.
 
 pub mod agent;
+pub mod commands;
 pub mod dialect;
 mod envoy;
 mod harness;
@@ -11,6 +12,7 @@ mod host;
 pub mod mcp;
 mod proxy;
 mod script;
+mod stopwatch;
 
 pub use harness::plugin;
 pub use host::{Host, Setup, Story, checkout};
@@ -18,3 +20,4 @@ pub use proxy::{Proxy, Seen};
 pub use remit_demo::envoy::Protocol;
 pub use remit_host_harness::End;
 pub use script::{Body, Reply, Request};
+pub use stopwatch::Stopwatch;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use remit_tests::{Host, Protocol, Story};
 
 use crate::{
-    config, declarations, descriptors, encodings, hosts, identity, long_calls, mcp, mcp_transports, next_turn,
+    config, declarations, descriptors, encodings, floor, hosts, identity, long_calls, mcp, mcp_transports, next_turn,
     passthrough, records, routes, sessions, tool_error, unreadable, verbs,
 };
 
@@ -38,5 +38,5 @@ fn http2() -> Result<()> {
 #[test]
 fn setups() -> Result<()> {
     Host::envoy(Protocol::Http1)
-        .play(&[config::STORIES, descriptors::STORIES, identity::STORIES, records::STORIES].concat())
+        .play(&[config::STORIES, descriptors::STORIES, floor::STORIES, identity::STORIES, records::STORIES].concat())
 }

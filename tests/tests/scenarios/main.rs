@@ -6,6 +6,7 @@ mod declarations;
 mod descriptors;
 mod encodings;
 mod envoy;
+mod floor;
 mod hosts;
 mod identity;
 mod long_calls;
