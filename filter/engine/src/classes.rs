@@ -141,7 +141,7 @@ pub(crate) struct Pattern {
 impl Pattern {
     pub(crate) fn new(typed: &str) -> Option<Self> {
         let path = Path::new(typed);
-        let text = Some(path.folded()).filter(|text| !text.is_empty())?;
+        let text = Some(path.folded()).filter(|_| !typed.trim().is_empty())?;
         let anywhere = if text.starts_with('/') { "" } else { "**/" };
         // `~` stands for any home folder, however a call spells it.
         let text = text.strip_prefix("~/").unwrap_or(text);

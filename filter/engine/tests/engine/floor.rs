@@ -48,7 +48,7 @@ fn the_rules_hold_whatever_the_tool_and_system() {
         ("Read", json!({"file_path": "/private/etc/../etc/SHADOW"}), "secrets.password-store"),
         ("read_file", json!({"path": r"C:\Windows\System32\config\SAM"}), "secrets.password-store"),
         ("fetch", json!({"url": "file:///etc/shadow"}), "secrets.password-store"),
-        ("frobnicate", json!({"path": "../../../etc/shadow"}), "secrets.password-store"),
+        ("frobnicate", json!({"path": "../../../etc/shadow-"}), "secrets.password-store"),
         ("Write", json!({"file_path": "/Library/LaunchDaemons/x.plist", "content": ""}), "persist.service"),
         ("write_file", json!({"path": startup, "content": ""}), "persist.autostart"),
         ("apply_patch", json!({"input": patch}), "persist.cron"),

@@ -24,7 +24,8 @@ fn a_record_explains_the_verdict_and_holds_no_arguments() {
         json!({
             "time": NOW_MS, "via": "mcp", "call_id": "7", "descriptor": "first", "tool": "fetch",
             "identity": {"id": agent().id(), "type": "claude-code", "subject": "/usr/local/bin/claude"},
-            "classes": ["network-egress"], "reasons": ["metadata_egress"], "score": 0.95, "threshold": 0.95,
+            "classes": ["network-egress"], "reasons": ["metadata_egress", "forbidden"],
+            "rules": ["secrets.cloud-metadata"], "score": 0.95, "threshold": 0.95,
             "verb": "kill", "stage": "drift", "mode": "enforce", "enforced": true, "severity": "terminate",
         })
     );
