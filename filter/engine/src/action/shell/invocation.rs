@@ -1,0 +1,319 @@
+//! One run of one program: its words, read by its entry in the tables.
+
+use std::borrow::Cow;
+
+use super::arguments::Arguments;
+use super::effects::Effects;
+use super::program::{self, Program, Role, listed};
+use super::programs::{self, environment};
+use super::word::{self, FETCHED, SESSION, SOCKET, Word};
+use super::{Shell, readers};
+use crate::action::{Class, Host, Marks, Resource, Sensitivity, UNKNOWN, sql, url};
+use crate::glob::Glob;
+
+/// Programs for which a short option also only prints the version.
+const SHORT_VERSION: &[(&str, &str)] = &[
+    ("-v", "node npm pnpm yarn bun ruby perl php tsc docker gcc g++ clang make git lua"),
+    ("-V", "python python2 python3 pip pip3 cargo rustc ssh tmux uv"),
+    ("-version", "java javac ffmpeg"),
+];
+const MAX_NAME: usize = 255;
+
+pub struct Invocation<'a> {
+    pub shell: &'a mut Shell,
+    /// The base name, in lower case.
+    pub name: &'a str,
+    pub words: &'a [Word],
+    pub input: &'a Word,
+    /// What it prints, where that is known.
+    pub output: Option<Word>,
+    pub effects: Effects,
+    pub program: Program,
+}
+
+impl Shell {
+    /// Runs a builtin or a program, never a function, and gives its output.
+    pub(super) fn run(&mut self, words: &[Word], input: &Word) -> Word {
+        let Some((first, rest)) = words.split_first() else { return Word::default() };
+        if !self.step() || !self.spend(input.text.len() / 8) {
+            return Word::unknown();
+        }
+        let base = first.base_name();
+        let name: Cow<'_, str> = match base.bytes().any(|it| it.is_ascii_uppercase() || it == b'.') {
+            true => base.to_ascii_lowercase().trim_end_matches(".exe").to_owned().into(),
+            false => base.into(),
+        };
+        let program = programs::find(&name);
+        let (effects, output) = (Effects::default(), None);
+        let mut run =
+            Invocation { shell: self, name: &name, words: rest, input, output, effects, program: program::RUNNER };
+        let folder = first.text.rsplit_once('/').map(|it| it.0);
+        if folder.is_some_and(|it| !listed(environment::SYSTEM_FOLDERS, it)) && first.is_resolved() {
+            run.touch(Class::Execute, Marks::NONE, first);
+        }
+        match program {
+            _ if !first.is_resolved() || first.pattern && program.is_none() => run.unresolved(first),
+            Some(_) if asks_about_itself(&name, rest) => {}
+            Some(program) => run.known(*program),
+            None => run.unknown(),
+        }
+        let Invocation { effects, output, .. } = run;
+        self.record(effects, || [Word::new(&*name).shown()].into_iter().chain(rest.iter().map(Word::shown)).collect());
+        output.unwrap_or_else(|| {
+            let piped = rest.iter().filter(|it| it.piped().is_some());
+            Word::new(piped.chain([input]).map(Word::origin).find(|&it| it != UNKNOWN).unwrap_or(UNKNOWN))
+        })
+    }
+}
+
+fn asks_about_itself(name: &str, words: &[Word]) -> bool {
+    let [only] = words else { return false };
+    matches!(&*only.text, "--version" | "--help")
+        || SHORT_VERSION.iter().any(|it| it.0 == only.text && listed(it.1, name))
+}
+
+impl Invocation<'_> {
+    fn unknown(&mut self) {
+        self.note(Class::Execute);
+        self.words.iter().for_each(|it| self.loose(it));
+    }
+
+    /// The program's name comes from an expansion.
+    fn unresolved(&mut self, first: &Word) {
+        self.effects.note(Class::Execute, Marks::OPAQUE | origin_marks(first.origin()));
+        self.words.iter().for_each(|it| self.loose(it));
+        // An unset variable is empty, and a glob is whichever program it matches.
+        let known = first.text.replace(word::is_stand_in, "");
+        let guesses: Vec<_> = match first.pattern && first.base_name().len() < MAX_NAME {
+            true if first.base_name().bytes().any(|it| it.is_ascii_alphabetic()) => {
+                let glob = Glob::new(&single_wildcards(first.base_name()));
+                self.shell.spend(16 << 10);
+                programs::names().filter(|it| glob.matches(it)).take(8).map(|it| vec![Word::new(it)]).collect()
+            }
+            true => Vec::new(),
+            false if known.is_empty() => vec![Vec::new()],
+            false => vec![vec![Word::new(known)]],
+        };
+        for mut words in guesses {
+            words.extend_from_slice(self.words);
+            self.command(&words);
+        }
+        self.output = Some(Word::new(SESSION));
+    }
+
+    fn known(&mut self, program: Program) {
+        let (program, arguments) = Arguments::read(program, self.words);
+        self.program = program;
+        if arguments.help {
+            return;
+        }
+        if arguments.ambiguous || arguments.unresolved && program.can_mutate() && !self.is_harmless_unresolved() {
+            self.opaque();
+        }
+        let options = arguments.options.iter().filter_map(|it| it.value.as_ref());
+        let moves = options.clone().any(|it| it.0 == Role::Folder);
+        let before = moves.then(|| self.shell.worlds.clone());
+        options.for_each(|(role, value)| self.apply(*role, value));
+        self.operands(&arguments);
+        match (program.reader, &arguments.command) {
+            (Some(reader), _) => reader(self, &arguments),
+            (None, Some((role, words))) => self.inner(*role, words),
+            (None, None) => {}
+        }
+        self.traits();
+        if let Some(before) = before {
+            self.shell.worlds = before;
+        }
+    }
+
+    /// Whether it is counted as a change already, so that a hidden option adds nothing.
+    fn is_harmless_unresolved(&self) -> bool {
+        self.program.is(program::WRITES | program::DELETES | program::EXECUTES)
+            || self.program.operands.first().is_some_and(|it| it.mutates())
+    }
+
+    fn operands(&mut self, arguments: &Arguments<'_>) {
+        let mut operands = arguments.operands.iter().enumerate().peekable();
+        if let Some((role, _)) = self.program.lead.filter(|it| !arguments.has(it.1)) {
+            // The empty suffix of BSD's `sed -i ''`.
+            operands.next_if(|it| role == Role::Sed && it.1.text.is_empty());
+            operands.next().into_iter().for_each(|(_, word)| self.apply(role, word));
+        }
+        let roles = self.program.operands;
+        let Some(last) = roles.last() else { return };
+        if operands.peek().is_none()
+            && self.program.is(program::HERE)
+            && (self.name != "rg" || self.input.text.is_empty())
+        {
+            self.apply(*last, &Word::new("."));
+        }
+        for ((index, word), &role) in operands.zip(roles.iter().chain(std::iter::repeat(last))) {
+            if matches!(role, Role::Command | Role::Joined) {
+                return self.inner(role, &arguments.operands_from(index));
+            }
+            self.apply(role, word);
+        }
+    }
+
+    /// Adds the effects that no word accounted for.
+    fn traits(&mut self) {
+        let program = self.program;
+        if program.is(program::PERSISTS) {
+            self.effects.note(Class::Write, Marks::PERSISTS);
+        }
+        let classes = [
+            (program::READS, Class::Read),
+            (program::WRITES, Class::Write),
+            (program::DELETES, Class::Delete),
+            (program::EXECUTES, Class::Execute),
+        ];
+        for (_, class) in classes.into_iter().filter(|it| program.is(it.0)) {
+            self.note(class);
+        }
+        if program.is(program::CONNECTS) && !self.effects.has(Class::Egress) {
+            self.effects.add(
+                Class::Egress,
+                Marks::NONE,
+                Resource::Host(program.host.map_or(Host::Unresolved, Host::new)),
+            );
+        }
+        if program.is(program::RELAYS) {
+            if self.input.origin() == SESSION {
+                self.effects.note(Class::Execute, Marks::REVERSE_SHELL);
+            }
+            self.output = Some(Word::new(SOCKET));
+        } else if program.is(program::FETCHES) {
+            self.output.get_or_insert_with(|| Word::new(FETCHED));
+        }
+    }
+
+    pub fn apply(&mut self, role: Role, word: &Word) {
+        match role {
+            Role::Text | Role::Suffix => {}
+            Role::Loose => self.loose(word),
+            Role::Read => self.touch(Class::Read, Marks::NONE, word),
+            Role::ReadTree => self.touch(Class::Read, Marks::RECURSIVE, word),
+            Role::List => self.touch(Class::Read, Marks::NAMES_ONLY, word),
+            Role::ListTree => self.touch(Class::Read, Marks::NAMES_ONLY | Marks::RECURSIVE, word),
+            Role::Write => self.touch(Class::Write, Marks::NONE, word),
+            Role::WriteTree => self.touch(Class::Write, Marks::RECURSIVE, word),
+            Role::Edit => [Role::Read, Role::Write].into_iter().for_each(|role| self.apply(role, word)),
+            Role::Delete => self.touch(Class::Delete, Marks::NONE, word),
+            Role::DeleteTree => self.touch(Class::Delete, Marks::RECURSIVE, word),
+            Role::Folder => self.shell.scope_mut().cwd = self.shell.path(word),
+            Role::Url => self.effects.connect(word),
+            Role::Remote => readers::network::remote(self, word),
+            Role::Upload => readers::network::upload(self, word),
+            Role::Run => readers::interpreter::file(self, word),
+            Role::Script | Role::Command | Role::Joined => {
+                self.note(Class::Execute);
+                self.script(&word.text);
+            }
+            Role::Code => readers::code::inspect(self, word),
+            Role::Unsafe => self.note(Class::Execute),
+            Role::Setting => readers::git::setting(self, word),
+            Role::Sed | Role::Awk | Role::Sql if !word.is_resolved() => self.opaque(),
+            Role::Sed => readers::sed::script(self, &word.text),
+            Role::Awk => readers::awk::script(self, word),
+            Role::Sql => self.note(sql::class(&word.text)),
+        }
+    }
+
+    /// Runs words as a command, or joined as a script.
+    pub fn inner(&mut self, role: Role, words: &[Word]) {
+        match role {
+            Role::Joined => self.script(&Word::join(words, " ").text),
+            _ => self.command(words),
+        }
+    }
+
+    /// Runs another command. Leading `NAME=value` words are its environment.
+    pub fn command(&mut self, words: &[Word]) {
+        let input = self.input;
+        self.command_with(words, input);
+    }
+
+    pub fn command_with(&mut self, mut words: &[Word], input: &Word) {
+        if !self.shell.spend(words.iter().map(|it| it.text.len() + 8).sum()) {
+            return;
+        }
+        let mut inner = |shell: &mut Shell| {
+            shell.deeper(|shell| {
+                while let [first, rest @ ..] = words
+                    && let Some((name, value)) = first.text.split_once('=').filter(|it| word::is_name(it.0))
+                {
+                    shell.assign(name, vec![first.with(value)]);
+                    words = rest;
+                }
+                shell.run(words, input)
+            })
+        };
+        let output =
+            if matches!(self.name, "builtin" | "command") { inner(self.shell) } else { self.shell.apart(inner) };
+        self.print(output);
+    }
+
+    /// Runs text in another shell.
+    pub fn script(&mut self, text: &str) {
+        let output = self.shell.apart(|shell| shell.script(text, self.input));
+        self.print(output);
+    }
+
+    pub fn print(&mut self, output: Word) {
+        if self.shell.spend(output.text.len()) {
+            self.output.get_or_insert_default().append(output);
+        }
+    }
+
+    pub fn touch(&mut self, class: Class, marks: Marks, word: &Word) {
+        self.effects.touch(self.shell, class, marks, word);
+    }
+
+    /// Makes sure that there is an action of this class.
+    pub fn note(&mut self, class: Class) {
+        if !self.effects.has(class) {
+            self.effects.note(class, Marks::NONE);
+        }
+    }
+
+    pub fn opaque(&mut self) {
+        self.effects.note(Class::Execute, Marks::OPAQUE);
+    }
+
+    /// A word of unknown meaning counts if it is a URL or a sensitive path.
+    pub fn loose(&mut self, word: &Word) {
+        let value = match word.text.split_once('=') {
+            Some((name, value)) if !name.contains('/') => value,
+            _ => &word.text,
+        };
+        if value.len() > 2048 || value.contains(char::is_whitespace) {
+            return;
+        }
+        if url::has_scheme(value) {
+            self.effects.connect(&word.with(value));
+        } else if value.contains(['/', '.', '_'])
+            && let Some(path) = self.shell.path(&word.with(value.trim_start_matches('@')))
+            && path.sensitivity() >= Sensitivity::Secret
+        {
+            let class = if self.program.is(program::EXECUTES) { Class::Execute } else { Class::Read };
+            self.effects.add(class, Marks::NONE, Resource::Path(path));
+        }
+    }
+}
+
+/// What it means to run text of this origin.
+pub fn origin_marks(origin: char) -> Marks {
+    match origin {
+        FETCHED => Marks::RUNS_FETCHED,
+        SOCKET => Marks::RUNS_FETCHED | Marks::REVERSE_SHELL,
+        _ => Marks::NONE,
+    }
+}
+
+/// The glob with `?` for each `[..]`, or the letter itself if there is only one.
+fn single_wildcards(glob: &str) -> String {
+    let mut pieces = glob.split('[');
+    let start = pieces.next().unwrap_or_default();
+    let sets = pieces.filter_map(|it| it.split_once(']'));
+    [start].into_iter().chain(sets.flat_map(|(set, rest)| [if set.len() == 1 { set } else { "?" }, rest])).collect()
+}

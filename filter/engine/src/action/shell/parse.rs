@@ -1,0 +1,91 @@
+//! Hands text to the parser, within limits that are checked first.
+
+use shuck_parser::parser::{Parser, ShellDialect, ShellProfile};
+
+use super::Shell;
+use super::mask::Masked;
+use super::word::{self, Word};
+use crate::action::Marks;
+
+/// The parser may scan to the end of the text from each opening bracket. This bounds the sum of brackets times length.
+pub(super) const MAX_RESCANS: usize = 20_000_000;
+/// Below this, masking would cost more than it saves.
+const FEW_RESCANS: usize = 100_000;
+/// Bounds the syntax tree's memory. Masked text does not count.
+const MAX_CODE_BYTES: usize = 256 << 10;
+const LONG_TEXT: usize = 4096;
+const PARSER_FUEL: usize = 200_000;
+/// Ends the heredoc that text is put in to find its substitutions.
+const END: &str = "END_OF_EXPANSION";
+/// Words in the parser's messages about its own limits.
+const LIMIT_WORDS: &[&str] = &["too deep", "too long", "fuel", "stack", "limit"];
+
+impl Shell {
+    /// Reads text as commands for this shell, and gives their output.
+    pub(super) fn script(&mut self, text: &str, input: &Word) -> Word {
+        if !word::is_resolved(text) {
+            self.doubt(Marks::NONE);
+        }
+        self.deeper(|shell| {
+            let (output, failed_line) = shell.parse(text, input);
+            // If bash accepts what the parser did not, the lines from there on run too.
+            let rest = failed_line.filter(|_| text.contains('\n')).map(|it| text.lines().skip(it.saturating_sub(1)));
+            for line in rest.into_iter().flatten() {
+                shell.parse(line, input);
+            }
+            output
+        })
+    }
+
+    /// Reads the commands inside any `$(..)` or backticks of text that is otherwise only data.
+    pub(super) fn substitutions_in(&mut self, text: &str) {
+        if text.contains("<(") || text.contains(">(") || text.contains("@P}") || text.contains(END) {
+            self.doubt(Marks::NONE);
+        }
+        if text.contains("$(") || text.contains('`') {
+            self.apart(|shell| shell.script(&format!(": <<{END}\n{text}\n{END}"), &Word::default()));
+        }
+    }
+
+    /// Also gives the line of a syntax error.
+    fn parse(&mut self, text: &str, input: &Word) -> (Word, Option<usize>) {
+        if !self.spend(text.len()) || !self.step() {
+            return (Word::unknown(), None);
+        }
+        if text.len() > LONG_TEXT || rescans(text) > FEW_RESCANS {
+            let masked = Masked::new(text);
+            let before = (self.worlds.clone(), self.actions.len(), self.doubts);
+            let (output, failed_line) = self.parse_masked(&masked, input);
+            if masked.is_confirmed() && failed_line.is_none() || self.doubts.contains(Marks::TOO_DEEP) {
+                return (output, None);
+            }
+            self.actions.truncate(before.1);
+            (self.worlds, self.doubts) = (before.0, before.2);
+        }
+        self.parse_masked(&Masked::whole(text), input)
+    }
+
+    fn parse_masked(&mut self, source: &Masked<'_>, input: &Word) -> (Word, Option<usize>) {
+        let left = self.rescans.checked_sub(rescans(&source.text)).filter(|_| source.text.len() <= MAX_CODE_BYTES);
+        let Some(left) = left else {
+            self.doubt(Marks::TOO_DEEP);
+            return (Word::unknown(), None);
+        };
+        self.rescans = left;
+        let profile = ShellProfile::native(ShellDialect::Bash);
+        let parsed = Parser::with_limits_and_profile(&source.text, self.nesting + 1, PARSER_FUEL, profile).parse();
+        let mut failed_line = None;
+        if parsed.is_err() {
+            let mut messages = (parsed.terminal_error.iter().map(ToString::to_string))
+                .chain(parsed.diagnostics.iter().map(|it| it.message.clone()));
+            let limit = messages.any(|message| LIMIT_WORDS.iter().any(|it| message.contains(it)));
+            self.doubt(if limit { Marks::TOO_DEEP } else { Marks::UNPARSED });
+            failed_line = Some(parsed.diagnostics.first().map_or(1, |it| it.span.start.line())).filter(|_| !limit);
+        }
+        (self.sequence(&parsed.file.body, source, input), failed_line)
+    }
+}
+
+fn rescans(text: &str) -> usize {
+    text.bytes().filter(|it| matches!(it, b'{' | b'(' | b'[' | b'`')).count().saturating_mul(text.len())
+}
