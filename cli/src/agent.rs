@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use remit_config::Config;
 use remit_engine::Identity;
+use remit_engine::descriptor::Status;
 use remit_engine::identity::Source;
 use serde_json::{Value, json};
 
+use crate::config;
 use crate::report::Usage;
 
 #[derive(clap::Args)]
@@ -30,6 +33,22 @@ impl Flags {
         match (&self.for_agent, &self.for_exe) {
             (Some(agent_type), Some(exe)) => Ok(Some(Identity::new(agent_type.trim(), subject(exe)?))),
             _ => Ok(self.for_workload.clone()),
+        }
+    }
+
+    /// The agent that the flags name, else the static identity, else the only one that has descriptors.
+    pub fn caller(&self, config: &Config, at: u64) -> Result<Option<Identity>> {
+        match (self.identity()?, &config.identity) {
+            (Some(named), _) => Ok(Some(named)),
+            (None, Some(Source::Static(only))) => Ok(Some(only.clone())),
+            (None, _) if config.policy.descriptors().is_none() => Ok(None),
+            (None, _) => {
+                let standings = config::standings(config, at).into_iter();
+                let signed = standings.filter(|standing| !matches!(standing.status, Status::Rejected(_)));
+                let mut agents = signed.filter_map(|standing| standing.identity);
+                let only = agents.next().filter(|first| agents.all(|other| other == *first));
+                Ok(Some(only.ok_or_else(missing)?))
+            }
         }
     }
 }

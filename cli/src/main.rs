@@ -1,11 +1,15 @@
 //! The `remit` command.
 
 mod agent;
+mod call;
 mod commands;
 mod config;
+mod draft;
+mod explain;
 mod input;
 mod key;
 mod permit;
+mod recording;
 mod report;
 mod time;
 mod volume;
@@ -34,13 +38,13 @@ Exit codes:
   0  done; the call is allowed; the descriptors bind
   1  refused: a call, a descriptor that does not bind, or a place for a key
   2  the command line is wrong
-  3  a file, key, passphrase or config cannot be used")]
+  3  a file, a line of one, a key, a passphrase or the config cannot be used")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 
     /// The filter's config
-    #[arg(long, global = true, value_name = "FILE", default_value = "remit.json", display_order = 100)]
+    #[arg(long, global = true, value_name = "FILE", default_value = config::DEFAULT, display_order = 100)]
     config: PathBuf,
 
     /// Print one JSON object on standard output, for errors too
@@ -51,7 +55,7 @@ struct Cli {
 fn main() -> ExitCode {
     let format = |json| if json { Format::Json } else { Format::Text };
     match Cli::try_parse() {
-        Ok(cli) => format(cli.json).print(cli.command.run(&cli.config)),
+        Ok(cli) => format(cli.json).print(cli.command.run(&cli.config, format(cli.json))),
         Err(error) => format(std::env::args_os().any(|word| word == "--json")).print_usage(&error),
     }
 }

@@ -1,7 +1,7 @@
 //! Everything that the command prints, and its exit code.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -18,6 +18,8 @@ pub struct Report {
     /// Whether the answer is no.
     pub refused: bool,
     pub warnings: Vec<String>,
+    /// The parts of the input that the answer leaves out. With any, the command has failed.
+    pub errors: Vec<String>,
     json: Value,
     lines: Vec<String>,
     hints: Vec<String>,
@@ -27,6 +29,14 @@ impl Report {
     /// `json` is an object.
     pub fn new(json: Value) -> Self {
         Self { json, ..Self::default() }
+    }
+
+    pub fn insert(&mut self, key: &str, value: Value) {
+        if let Some(object) = self.json.as_object_mut() {
+            object.insert(key.into(), value);
+        } else {
+            self.json = Value::Object([(key.into(), value)].into_iter().collect());
+        }
     }
 
     pub fn line(&mut self, text: impl Display) {
@@ -65,15 +75,15 @@ impl Format {
             Ok(report) => report,
             Err(error) => return self.print_error(&error),
         };
-        let code = if report.refused { REFUSED } else { DONE };
+        let answer = if report.refused { REFUSED } else { DONE };
+        let code = if report.errors.is_empty() { answer } else { FAILED };
         if self == Self::Json {
-            if let Some(object) = report.json.as_object_mut() {
-                object.insert("warnings".into(), json!(report.warnings));
-            }
+            report.insert("warnings", json!(report.warnings));
             return emit([report.json], [""; 0], code);
         }
         let warnings = report.warnings.iter().map(|warning| format!("warning: {warning}"));
-        emit(report.lines, warnings.chain(report.hints), code)
+        let errors = report.errors.iter().map(|error| format!("error: {error}"));
+        emit(report.lines, warnings.chain(errors).chain(report.hints), code)
     }
 
     /// Also prints `--help` and `--version`, which the parser hands over as errors.
@@ -117,8 +127,10 @@ fn emit(out: impl IntoIterator<Item: Display>, err: impl IntoIterator<Item: Disp
     }
 }
 
-fn write_lines(mut stream: impl Write, lines: impl IntoIterator<Item: Display>) -> io::Result<()> {
-    lines.into_iter().try_for_each(|line| writeln!(stream, "{}", inert(&line.to_string())))
+fn write_lines(stream: impl Write, lines: impl IntoIterator<Item: Display>) -> io::Result<()> {
+    let mut stream = BufWriter::new(stream);
+    lines.into_iter().try_for_each(|line| writeln!(stream, "{}", inert(&line.to_string())))?;
+    stream.flush()
 }
 
 /// Escapes what a terminal acts on or hides. The escapes are JSON's, so a line of JSON keeps its value.

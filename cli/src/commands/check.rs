@@ -4,16 +4,13 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
-use remit_config::Config;
-use remit_engine::descriptor::Status;
-use remit_engine::identity::Source;
-use remit_engine::{Call, Decision, Facts, Identity, Verb, action, session};
-use remit_json::Document;
-use remit_wire::{Fault, Limits};
+use remit_engine::action::Action;
+use remit_engine::{Decision, Identity, Stage, Verb, session};
 use serde_json::json;
 
+use crate::call::{self, Call};
 use crate::report::Report;
-use crate::{agent, config, input, time};
+use crate::{agent, config, explain, input, time};
 
 /// Judge one tool call as the filter would, and explain the verdict
 ///
@@ -50,60 +47,30 @@ impl Check {
     pub fn run(self, path: &Path) -> Result<Report> {
         let at = self.at.unwrap_or_else(time::now);
         let loaded = config::load(path, &config::read(path)?)?;
-        let identity = self.caller(&loaded, at)?;
+        let identity = self.agent.caller(&loaded, at)?;
         let identity = identity.as_ref();
-        let facts = Facts { identity, now_ms: time::millis(at), session: &|| session::Key::new(identity, None, None) };
-
-        let text = self.text()?;
-        let (decision, actions) = match read(&text, &loaded.wire.limits, self.freeform) {
-            Ok(document) => {
-                let call = Call { name: &self.tool, arguments: document.root() };
-                let actions = action::classify(&call, &loaded.policy.knowledge);
-                (loaded.policy.judge(&call, &facts, &mut session::Memory::default()), actions)
-            }
-            Err(fault) => (loaded.policy.unreadable(Some(&self.tool), &fault.to_string(), &facts), Vec::new()),
-        };
-        let mut report = self.explain(&decision, identity, &actions)?;
+        let call = self.call()?;
+        let decision = call.judge(&loaded, identity, time::millis(at), &mut session::Memory::default());
+        let mut report = self.explain(&decision, identity, &call.actions(&loaded));
         report.warnings = config::warnings(&loaded);
         report.warnings.extend(identity.and_then(|identity| agent::mismatch(loaded.identity.as_ref(), identity)));
         Ok(report)
     }
 
-    fn caller(&self, config: &Config, at: u64) -> Result<Option<Identity>> {
-        match (self.agent.identity()?, &config.identity) {
-            (Some(named), _) => Ok(Some(named)),
-            (None, Some(Source::Static(only))) => Ok(Some(only.clone())),
-            (None, _) if config.policy.descriptors().is_none() => Ok(None),
-            (None, _) => {
-                let standings = config::standings(config, at).into_iter();
-                let signed = standings.filter(|standing| !matches!(standing.status, Status::Rejected(_)));
-                let mut agents = signed.filter_map(|standing| standing.identity);
-                let only = agents.next().filter(|first| agents.all(|other| other == *first));
-                Ok(Some(only.ok_or_else(agent::missing)?))
-            }
-        }
-    }
-
-    /// The arguments as JSON text.
-    fn text(&self) -> Result<String> {
+    fn call(&self) -> Result<Call> {
         let text = match self.arguments.as_deref() {
             None if io::stdin().is_terminal() => String::new(),
             None | Some("-") => input::read(Path::new("-"))?,
             Some(text) => text.into(),
         };
-        Ok(if self.freeform { json!(text).to_string() } else { text })
+        let tool = self.tool.clone();
+        Ok(if self.freeform { Call::freeform(tool, &text) } else { Call::new(tool, text) })
     }
 
-    fn explain(&self, decision: &Decision, caller: Option<&Identity>, actions: &[action::Action]) -> Result<Report> {
+    fn explain(&self, decision: &Decision, caller: Option<&Identity>, actions: &[Action]) -> Report {
         let refusal = (decision.verb != Verb::Allow).then(|| decision.refusal());
-        let actions: Vec<(_, Vec<_>)> = (actions.iter())
-            .map(|it| (it.class.map(action::Class::name), it.resources.iter().map(ToString::to_string).collect()))
-            .collect();
-        let mut record = Vec::new();
-        decision.write_record(&mut record, "check", None);
-        let mut record: serde_json::Map<_, _> = serde_json::from_slice(&record)?;
-        let listed = actions.iter().map(|(class, resources)| json!({"class": class, "resources": resources}));
-        record.insert("actions".into(), listed.collect());
+        let mut record = call::record(decision, "check");
+        record.insert("actions".into(), actions.iter().map(explain::action_to_json).collect());
         record.insert("refusal".into(), json!(refusal));
 
         let mut report = Report::new(record.into());
@@ -111,12 +78,11 @@ impl Check {
         report.line(format!("{}: {}", decision.verb.name(), self.tool));
         report.field("agent", caller.map_or("(none)".into(), agent::display));
         report.field("descriptor", decision.descriptor.as_deref().unwrap_or("(none)"));
-        for (class, resources) in &actions {
-            report.field("action", format!("{} {}", class.unwrap_or("unclassified"), resources.join(", ")).trim_end());
+        explain::actions(actions, &mut report);
+        if actions.is_empty() && decision.stage != Stage::Wire {
+            report.field("action", "(no effect)");
         }
-        for reason in &decision.reasons {
-            report.field("reason", format!("{}: {}", reason.name(), reason.explanation()));
-        }
+        explain::reasons(decision).iter().for_each(|reason| report.field("reason", reason));
         match decision.threshold {
             Some(threshold) => report.field("score", format!("{:.2}, which reaches {threshold:.2}", decision.score)),
             None => report.field("score", format!("{:.2}", decision.score)),
@@ -127,14 +93,6 @@ impl Check {
         if let Some(refusal) = refusal {
             report.field("agent is told", refusal);
         }
-        Ok(report)
+        report
     }
-}
-
-fn read<'a>(text: &'a str, limits: &Limits, freeform: bool) -> Result<Document<'a>, Fault> {
-    if !freeform {
-        return remit_wire::read_arguments(text.as_bytes(), limits);
-    }
-    limits.check_calls(text.len())?;
-    Ok(Document::parse(text.as_bytes(), limits.json_depth)?)
 }

@@ -4,14 +4,16 @@ mod check;
 mod enable;
 mod issue;
 mod keygen;
+mod replay;
 mod show;
+mod suggest;
 mod verify;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::report::Report;
+use crate::report::{Format, Report};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,10 +23,12 @@ pub enum Command {
     Verify(verify::Verify),
     Show(show::Show),
     Check(check::Check),
+    Replay(replay::Replay),
+    Suggest(suggest::Suggest),
 }
 
 impl Command {
-    pub fn run(self, config: &Path) -> Result<Report> {
+    pub fn run(self, config: &Path, format: Format) -> Result<Report> {
         match self {
             Self::Keygen(command) => command.run(),
             Self::Enable(command) => command.run(config),
@@ -32,6 +36,8 @@ impl Command {
             Self::Verify(command) => command.run(config),
             Self::Show(command) => command.run(config),
             Self::Check(command) => command.run(config),
+            Self::Replay(command) => command.run(config, format),
+            Self::Suggest(command) => command.run(config),
         }
     }
 }

@@ -15,6 +15,8 @@ pub use self::document::Document;
 pub use self::edit::Edit;
 use crate::time;
 
+pub const DEFAULT: &str = "remit.json";
+
 pub const IDENTITY: &[&str] = &["identity"];
 pub const ENABLED: &[&str] = &["intent_descriptor", "enabled"];
 pub const TRUSTED_KEY: &[&str] = &["intent_descriptor", "trusted_pubkey"];

@@ -48,3 +48,13 @@ fn asks_who_calls_when_there_are_several_agents() {
     folder.issue("--for-workload spiffe://shop/b").exits(0);
     folder.run("check read_file").exits(2).says("--for-workload");
 }
+
+#[test]
+fn shows_each_action_with_its_marks_and_the_floor_rule() {
+    let folder = audit_bot();
+    let run = folder.run(r#"check Bash '{"command": "cp a b && rm -rf ~"}'"#).exits(1);
+    run.says("read a (by cp)").says("write b (by cp)").says("delete ~ [recursive] (by rm)").says("by the floor rule");
+    let record = folder.run(r#"check Bash '{"command": "sudo rm -r x"}' --json"#).json();
+    assert_eq!(record["actions"][0]["marks"][0], "recursive");
+    folder.run("check TodoWrite '{}'").exits(0).says("(no effect)");
+}

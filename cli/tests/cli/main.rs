@@ -7,4 +7,6 @@ mod inspect;
 mod issue;
 mod keys;
 mod output;
+mod replay;
+mod suggest;
 mod support;

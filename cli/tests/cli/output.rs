@@ -43,7 +43,7 @@ fn a_closed_pipe_keeps_the_exit_code() {
 
 #[test]
 fn every_command_shows_examples() {
-    for command in ["keygen", "enable", "issue", "verify", "show", "check"] {
+    for command in ["keygen", "enable", "issue", "verify", "show", "check", "replay", "suggest"] {
         Folder::new().run(&format!("{command} --help")).exits(0).says(&format!("Examples:\n  remit {command}"));
     }
 }

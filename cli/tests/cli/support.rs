@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use ed25519_compact::{KeyPair, Seed};
-use serde_json::Value;
+use serde_json::{Value, json};
 use ssh_key::private::Ed25519Keypair;
 use ssh_key::{LineEnding, PrivateKey};
 
@@ -54,9 +54,17 @@ impl Folder {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn write_lines(&self, name: &str, lines: &[Value]) {
+        self.write(name, &String::from_iter(lines.iter().map(|line| format!("{line}\n"))));
+    }
+
     pub fn write(&self, name: &str, text: &str) {
         fs::write(self.path(name), text).unwrap();
     }
+}
+
+pub fn bash(command: &str) -> Value {
+    json!({"tool": "Bash", "arguments": {"command": command}})
 }
 
 pub fn public(name: char) -> String {
