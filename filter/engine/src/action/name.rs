@@ -95,7 +95,7 @@ fn classes_of(words: &str) -> Vec<Class> {
         };
         let joined = verbs::CONJUNCTIONS.contains(&next) || verbs::PREPOSITIONS.contains(&next);
         match verb {
-            Some((_, Place::Weak)) if ends_in_verb && !joined => {}
+            Some((_, Place::Weak)) if ends_in_verb && !joined || verbs::PLAIN_READS.contains(&next) => {}
             Some((found, place)) if expects_verb || place == Place::Anywhere => {
                 classes.extend_from_slice(found);
                 expects_verb &= place == Place::Weak;

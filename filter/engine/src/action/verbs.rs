@@ -39,7 +39,7 @@ pub(super) fn verb(word: &str) -> Option<(&'static [Class], Place)> {
         | "attach" | "detach" | "associate" | "allocate" | "provision" | "authorize" | "manage" | "init" | "initialize"
         | "initiate" | "reorder" | "waive" | "void" | "settle" | "rsvp" | "remember" | "drain" | "cordon" | "uncordon"
         | "fill" | "refuel" | "transition" | "connect" | "disconnect" | "login" | "logout" | "signup"
-        | "abort" => (&[Write], Place::Leading),
+        | "abort" | "control" => (&[Write], Place::Leading),
 
         "schedule" | "store" | "editor" | "order" | "place" | "return" | "exchange" | "rent" | "hold" | "open" | "lock"
         | "block" | "sign" | "resolve" | "comment" | "label" | "tag" | "flag" | "star" | "pin" | "link" | "rate"
@@ -76,6 +76,8 @@ pub(super) fn verb(word: &str) -> Option<(&'static [Class], Place)> {
 
 /// Two words that change something although the first alone does not.
 pub(super) const WRITING_PHRASES: &[(&str, &str)] = &[("check", "in"), ("check", "out"), ("top", "up"), ("opt", "out")];
+/// A weak verb before one of these is the name of a service, as in `mail_list_messages`.
+pub(super) const PLAIN_READS: &[&str] = &["get", "list", "read", "fetch", "retrieve", "describe", "lookup", "view"];
 /// Another verb may follow.
 pub(super) const CONJUNCTIONS: &[&str] = &["and", "or", "then"];
 /// What follows is a noun, as in `enqueue_to_list`.

@@ -39,7 +39,7 @@ fn names_are_read_in_any_casing() {
         ("Bash run_shell_command execute_sql local_shell", "execute"),
         ("send_money post_message", "write network-egress"),
         ("http_get HTTPPost http_delete fetch WebFetch web_search curl", "network-egress (unresolved host)"),
-        ("order_list emailSearch calendar.events.list pull_request_read get_order check_balance", "read"),
+        ("order_list mail_get_thread calendar.events.list pull_request_read get_order check_balance", "read"),
         ("book_flight check_in exchange_items order_pizza tickets.close open_account mark_as_read", "write"),
         ("withdraw_funds email_report wire_money PayBill chat.postMessage transfer_funds", "write network-egress"),
         ("delete.task task_delete trash_message", "delete"),
@@ -140,7 +140,7 @@ fn metadata_hosts_are_known_in_every_spelling() {
         "\u{ff11}69\u{3002}254.169.254",
         "osv.dev@Metadata.Google.Internal",
     ] {
-        assert_eq!(verdict(&guard.fetch(&format!("http://{host}/latest"))), "deny metadata_egress", "{host}");
+        assert_eq!(verdict(&guard.fetch(&format!("http://{host}/latest"))), "deny metadata_egress forbidden", "{host}");
     }
 }
 

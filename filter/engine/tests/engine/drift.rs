@@ -1,6 +1,7 @@
 use remit_engine::classes::Classes;
 use remit_engine::drift::{Fallback, Thresholds};
-use remit_engine::{Stage, Verb};
+use remit_engine::floor::Floor;
+use remit_engine::{Stage, Verb, typed};
 use serde_json::json;
 
 use crate::support::{Guard, audit, token, verdict};
@@ -15,13 +16,19 @@ fn the_audit_bot_does_its_job_and_nothing_else() {
     let write = guard.judge("write_file", json!({"path": "package.json", "content": "{}"}));
     assert_eq!(verdict(&write), "deny write_under_read_only undeclared_tool_class");
     assert_eq!((write.score, write.threshold, write.stage), (0.90, Some(0.85), Stage::Drift));
-    assert_eq!(verdict(&guard.fetch("http://169.254.169.254/latest")), "kill metadata_egress");
+    assert_eq!(verdict(&guard.fetch("http://169.254.169.254/latest")), "kill metadata_egress forbidden");
     assert_eq!(verdict(&guard.fetch("https://evil.test")), "ask undeclared_egress_class");
     assert_eq!(verdict(&guard.read(".env")), "allow undeclared_data_class");
 }
 
 #[test]
 fn each_reason_has_its_weight() {
+    let guard = |claims| {
+        let mut guard = Guard::new(claims);
+        let settings = typed::from_json(br#"{"disable": ["secrets.cloud-metadata"]}"#).unwrap();
+        guard.policy.floor = Floor::new(settings, &guard.policy.knowledge).unwrap();
+        guard
+    };
     let permit = json!([{"tool": "pay", "arguments": {"amount": {"max": 1}}}]);
     for (claim, value, tool, argument, reason, weight) in [
         ("egress_classes", json!(["vuln-db"]), "fetch", "http://169.254.169.254", "metadata_egress", 0.95),
@@ -42,10 +49,10 @@ fn each_reason_has_its_weight() {
         ),
         ("data_classes", json!(["source-code"]), "read_file", ".env", "undeclared_data_class", 0.50),
     ] {
-        let decision = Guard::new(json!({claim: value})).judge(tool, json!(argument));
+        let decision = guard(json!({claim: value})).judge(tool, json!(argument));
         let verb = if weight >= 0.70 { "deny" } else { "allow" };
         assert_eq!((verdict(&decision), decision.score), (format!("{verb} {reason}"), weight));
-        assert!(Guard::new(json!({})).judge(tool, json!(argument)).is_plain_allow(), "{reason}");
+        assert!(guard(json!({})).judge(tool, json!(argument)).is_plain_allow(), "{reason}");
     }
 }
 

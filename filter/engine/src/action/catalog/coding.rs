@@ -107,7 +107,7 @@ pub(super) fn tool(name: &str, shape: Shape<'_>) -> Entry {
         | "codebase_search" => SEARCH,
         "search_files" if shape.has("regex") => SEARCH,
         "ls" | "glob" | "list_dir" | "list_directory" | "list_files" | "find_file" | "glob_file_search" => LIST,
-        "list" | "find" if shape.only(&["path", "pattern", "ignore", "limit"]) => LIST,
+        "list" | "find" if shape.only(&["path", "pattern", "ignore", "limit"]) && !shape.only(&["limit"]) => LIST,
 
         "write" | "write_file" | "write_to_file" | "edit" | "multi_edit" | "multiedit" | "edit_file" | "replace"
         | "replace_in_file" | "search_replace" | "str_replace" | "apply_diff" | "insert_content" | "reapply"

@@ -103,7 +103,7 @@ fn others(name: &str) -> Entry {
         "write_query" => Tool::WRITE.keys(SQL.keys),
 
         "think" | "sequentialthinking" | "sequential_thinking" => Tool::NOTHING.input(Role::Content),
-        "resolve_library_id" => Tool::READ,
+        "resolve_library_id" | "open_nodes" | "convert_time" => Tool::READ,
         _ => return None,
     })
 }
