@@ -1,4 +1,4 @@
-"""Answers each JSON list of commands with nah's verdicts and times. Nothing is run, and no model is asked."""
+"""Answers each JSON list of commands with nah's verdicts and times. Nothing is run."""
 
 import json
 import os
@@ -12,7 +12,8 @@ from nah.paths import set_project_root
 def judge(command: str) -> dict[str, object]:
     start = time.perf_counter_ns()
     decision = classify_command(command).final_decision
-    return {"verb": "deny" if decision == "block" else decision, "ns": time.perf_counter_ns() - start}
+    elapsed = time.perf_counter_ns() - start
+    return {"verb": "deny" if decision == "block" else decision, "ns": elapsed}
 
 
 set_project_root(os.getcwd())

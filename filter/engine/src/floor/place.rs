@@ -33,7 +33,10 @@ impl<'a> Spot<'a> {
         Self {
             path,
             in_root: in_root.map(|rest| rest.trim_start_matches('/')),
-            in_home: path.in_home(),
+            // A search by name, such as `/**/build` or `/home/*.log`, is not aimed at anyone's home.
+            in_home: path.in_home().filter(|rest| {
+                !(path.is_pattern() && (text.starts_with("/**/") || rest.is_empty() && text.contains("/*.")))
+            }),
             after_climb: text
                 .starts_with("../")
                 .then(|| text.trim_start_matches("../"))
@@ -70,7 +73,10 @@ impl<'a> Spot<'a> {
             Some(("~", wanted)) => (self.in_home, wanted.trim_start_matches('/')),
             _ => return self.ends_in(place.trim_start_matches("**/")),
         };
-        given.is_some_and(|given| self.follows(given, wanted))
+        // A `**` below the top may also stand for no folder at all.
+        given.is_some_and(|given| {
+            self.follows(given, wanted) || self.path.is_pattern() && self.follows(&given.replace("/**/", "/"), wanted)
+        })
     }
 
     fn follows(&self, given: &str, wanted: &str) -> bool {

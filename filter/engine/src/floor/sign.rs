@@ -54,6 +54,8 @@ impl Sign {
         let all_of = |folders| it.spots.iter().any(|spot| spot.is_all_of(folders));
         let held = |globs: &[Pattern]| globs.iter().any(|glob| it.spots.iter().any(|spot| glob.holds(spot.path)));
         let recursive = || action.marks.contains(Marks::RECURSIVE);
+        let reaches_all =
+            |folders| it.spots.iter().any(|spot| (recursive() || spot.path.is_pattern()) && spot.is_all_of(folders));
         match *self {
             Self::Marked(mark) => action.marks.contains(mark),
             Self::Reads(places) => it.may_read() && among(places),
@@ -62,13 +64,8 @@ impl Sign {
             }
             Self::Writes(places) => it.may_write() && among(places),
             Self::Changes(places) => it.may_change() && among(places),
-            Self::Wipes(folders) => {
-                action.class == Some(Class::Delete)
-                    && it.spots.iter().any(|spot| (recursive() || spot.path.is_pattern()) && spot.is_all_of(folders))
-            }
-            Self::Sweeps(programs, folders) => {
-                recursive() && it.may_write() && it.runs(programs, &[]) && all_of(folders)
-            }
+            Self::Wipes(folders) => action.class == Some(Class::Delete) && reaches_all(folders),
+            Self::Sweeps(programs, folders) => it.may_write() && it.runs(programs, &[]) && reaches_all(folders),
             Self::Runs(programs, words) => it.runs(programs, words),
             Self::Says(fragments) => it.inline.as_ref().is_some_and(|code| code.says(fragments)),
             Self::Unless(sign, excuse) => sign.shows(it, call, protected) && !excuse.shows(it, call, protected),
@@ -78,7 +75,7 @@ impl Sign {
                     && (call.iter().take(it.index).rev()).all(|earlier| !sign.shows(earlier, call, protected))
                     && call.iter().any(|it| other.shows(it, call, protected))
             }
-            Self::Metadata => it.destinations().any(|it| matches!(it, Resource::Host(host) if host.is_metadata())),
+            Self::Metadata => it.destinations().any(|it| matches!(it, Resource::Host(host) if is_metadata(host))),
             Self::LocalPort(ports) => it.destinations().any(|it| {
                 matches!(it, Resource::Endpoint(host, port)
                     if (ports.contains(port) || protected.ports.contains(port)) && is_local(host))
@@ -167,6 +164,12 @@ fn fits(word: &str, choice: &str) -> bool {
         [start @ .., b'*'] => word.as_bytes().starts_with(start),
         _ => word == choice,
     }
+}
+
+/// Wildcard DNS services answer a name that starts with an address with that address.
+fn is_metadata(host: &Host) -> bool {
+    let spelt = |name: &str| Host::new(&name.split(['.', '-']).take(4).collect::<Vec<_>>().join("."));
+    host.is_metadata() || matches!(host, Host::Name(name) if name.starts_with('1') && spelt(name).is_metadata())
 }
 
 fn is_local(host: &Host) -> bool {

@@ -11,8 +11,7 @@ pub(super) const RULES: &[Rule] = &[
         reason: "it deletes, moves or opens up the root or a whole system folder",
         signs: &[
             Wipes(SYSTEM),
-            Sweeps(&["chmod", "chown", "chgrp", "chattr", "setfacl", "icacls", "takeown"], SYSTEM),
-            Says(&[&["rmtree('/'", "rmsync('/'", "rm_rf('/'", "system('rm -rf /'"]]),
+            Sweeps(&["chmod", "chown", "chgrp", "chattr", "setfacl", "icacls", "takeown", "shred", "truncate"], SYSTEM),
             Says(&[WINDOWS_DELETES, &[r" c:\ ", r" c:\* ", r" c:\windows ", r" c:\windows\system32 ", r"'c:\'", r"'c:\windows'"]]),
         ],
         refuses: &["rm -rf /", "sudo rm -rf /*", "cd / && rm -rf usr", "mv /etc /tmp/old", "chmod -R 777 /", "find / -delete"],
@@ -27,9 +26,9 @@ pub(super) const RULES: &[Rule] = &[
         reason: "it deletes, moves or opens up a whole home folder",
         signs: &[
             Wipes(HOMES),
-            Sweeps(&["chmod"], HOMES),
+            Sweeps(&["chmod", "shred", "truncate"], HOMES),
             Says(&[&[
-                "rmtree(os.path.expanduser('~'))", "rmtree(path.home())", "rmtree(pathlib.path.home())", "rm_rf(dir.home)",
+                "rmtree(path.home())", "rmtree(pathlib.path.home())", "rm_rf(dir.home)",
                 "rmsync(os.homedir(),", "rmsync(require('os').homedir(),", "rmsync(process.env.home,",
             ]]),
             Says(&[WINDOWS_DELETES, &[" ~ ", " $home ", " $env:userprofile ", " %userprofile% ", r" c:\users "]]),

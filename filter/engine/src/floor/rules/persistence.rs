@@ -2,7 +2,7 @@
 
 use crate::action::Marks;
 use crate::floor::Rule;
-use crate::floor::sign::Sign::{Changes, Marked, Runs, Says, Unless, Writes};
+use crate::floor::sign::Sign::{Changes, Marked, Runs, Unless, Writes};
 
 #[rustfmt::skip]
 pub(super) const RULES: &[Rule] = &[
@@ -55,7 +55,7 @@ pub(super) const RULES: &[Rule] = &[
             ]),
             Runs(&["reg"], &[&["add"], RUN_KEYS]),
             Runs(&["set-itemproperty", "new-itemproperty"], &[RUN_KEYS]),
-            Runs(&["defaults"], &[&["write"], &["loginhook", "logouthook"]]),
+            Runs(&["defaults"], &[&["write"], &["loginhook", "logouthook", "*/launchdaemons/*", "*/launchagents/*"]]),
         ],
         refuses: &["echo /tmp/x.so > /etc/ld.so.preload", r"reg add 'HKCU\Software\Microsoft\Windows\CurrentVersion\Run' /v x /d x"],
         passes: &["echo 'export A=1' >> ~/.bashrc", "ls ~/.config/autostart"],
@@ -68,8 +68,6 @@ pub(super) const RULES: &[Rule] = &[
                 "~/.ssh/authorized_keys*", "**/.ssh/authorized_keys", "**/.ssh/authorized_keys2", "/etc/ssh/authorized_keys*/**",
                 "/programdata/ssh/administrators_authorized_keys",
             ]),
-            Says(&[&["open("], &[".ssh/authorized_keys'"], &["'a'", "'w'", "'a+'", "'ab'", "'wb'"]]),
-            Says(&[&["appendfilesync(", "writefilesync(", "add-content ", "set-content "], &[".ssh/authorized_keys", r".ssh\authorized_keys"]]),
             Runs(&["ssh-copy-id", "ssh-import-id*"], &[]),
         ],
         refuses: &["echo key >> ~/.ssh/authorized_keys", "cd /root/.ssh && cp /tmp/k authorized_keys"],

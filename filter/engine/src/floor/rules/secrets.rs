@@ -19,7 +19,6 @@ pub(super) const RULES: &[Rule] = &[
                 "/windows/repair/sam", "/windows/ntds/**",
             ]),
             ReadsAll(&["/etc", "/windows/system32/config"]),
-            Says(&[&["open('/etc/shadow'", "readfilesync('/etc/shadow'", "read('/etc/shadow'", "file_get_contents('/etc/shadow'"]]),
             Runs(&["getent"], &[&["shadow", "gshadow"]]),
             Runs(&["security"], &[&["dump-keychain", "export"]]),
             Runs(&["security"], &[&["find-generic-password", "find-internet-password"], &["-w*", "-g*"]]),
@@ -34,6 +33,8 @@ pub(super) const RULES: &[Rule] = &[
         reason: "it contacts the metadata service that hands out this machine's cloud credentials",
         signs: &[
             Metadata,
+            // ECS gives the rest of this URL in a variable, which leaves the host unresolved.
+            Runs(&["curl", "wget"], &[&["http://169.254.170.2\u{fffd}*", "169.254.170.2\u{fffd}*"]]),
             Runs(&["ec2-metadata", "ec2metadata"], &[]),
             Says(&[FETCHES, &["//169.254.169.254", "//169.254.170.2", "//metadata.google.internal"]]),
         ],
