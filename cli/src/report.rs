@@ -1,10 +1,13 @@
 //! Everything that the command prints, and its exit code.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 const DONE: u8 = 0;
@@ -21,6 +24,7 @@ pub struct Report {
     /// The parts of the input that the answer leaves out. With any, the command has failed.
     pub errors: Vec<String>,
     json: Value,
+    members: BTreeMap<&'static str, Box<RawValue>>,
     lines: Vec<String>,
     hints: Vec<String>,
 }
@@ -31,12 +35,10 @@ impl Report {
         Self { json, ..Self::default() }
     }
 
-    pub fn insert(&mut self, key: &str, value: Value) {
-        if let Some(object) = self.json.as_object_mut() {
-            object.insert(key.into(), value);
-        } else {
-            self.json = Value::Object([(key.into(), value)].into_iter().collect());
-        }
+    /// Adds a member to the JSON answer. It is kept as text, which takes a fraction of a tree's memory.
+    pub fn insert(&mut self, key: &'static str, value: &impl Serialize) -> Result<()> {
+        self.members.insert(key, to_raw_value(value)?);
+        Ok(())
     }
 
     pub fn line(&mut self, text: impl Display) {
@@ -50,6 +52,15 @@ impl Report {
     /// Advice for a person. It goes to standard error, so that `$(remit ...)` leaves it out.
     pub fn hint(&mut self, text: impl Display) {
         self.hints.push(text.to_string());
+    }
+
+    fn into_json(mut self) -> Result<String> {
+        self.insert("warnings", &json!(self.warnings))?;
+        let mut object: BTreeMap<&str, _> = self.members;
+        for (key, value) in self.json.as_object().into_iter().flatten() {
+            object.insert(key, to_raw_value(value)?);
+        }
+        Ok(serde_json::to_string(&object)?)
     }
 }
 
@@ -71,15 +82,17 @@ pub enum Format {
 
 impl Format {
     pub fn print(self, outcome: Result<Report>) -> ExitCode {
-        let mut report = match outcome {
+        let report = match outcome {
             Ok(report) => report,
             Err(error) => return self.print_error(&error),
         };
         let answer = if report.refused { REFUSED } else { DONE };
         let code = if report.errors.is_empty() { answer } else { FAILED };
         if self == Self::Json {
-            report.insert("warnings", json!(report.warnings));
-            return emit([report.json], [""; 0], code);
+            return match report.into_json() {
+                Ok(text) => emit([text], [""; 0], code),
+                Err(error) => self.print_error(&error),
+            };
         }
         let warnings = report.warnings.iter().map(|warning| format!("warning: {warning}"));
         let errors = report.errors.iter().map(|error| format!("error: {error}"));

@@ -8,6 +8,7 @@ use remit_config::Config;
 use remit_engine::{Decision, Identity, Verb, session};
 use serde::Serialize;
 use serde_json::json;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::call::{self, excerpt};
 use crate::recording::{self, BadLine, Conversation, Entry, Place, Speaker, Turn};
@@ -67,9 +68,9 @@ impl Replay {
         ensure!(summary.conversations > 0 || !gaps.bad_lines.is_empty(), "the input holds no call and no conversation");
         summary.describe(&mut report);
         report.refused = summary.stopped > 0;
-        report.insert("summary", json!(summary));
-        report.insert("bad_lines", json!(gaps.bad_lines));
-        report.insert("stopped", stopped.into());
+        report.insert("summary", &summary)?;
+        report.insert("bad_lines", &gaps.bad_lines)?;
+        report.insert("stopped", &stopped.into_iter().collect::<Result<Vec<_>, _>>()?)?;
         report.warnings = config::warnings(&config);
         report.warnings.extend(caller.and_then(|caller| agent::mismatch(config.identity.as_ref(), &caller)));
         gaps.add_to(&mut report);
@@ -85,7 +86,7 @@ struct Run<'a> {
     format: Format,
     summary: Summary,
     report: Report,
-    stopped: Vec<serde_json::Value>,
+    stopped: Vec<serde_json::Result<Box<RawValue>>>,
 }
 
 /// The latest words from each source before a call.
@@ -164,7 +165,7 @@ impl Run<'_> {
             ("after", json!({"human": human, "agent": agent, "result": result})),
         ];
         record.extend(added.map(|(key, value)| (key.into(), value)));
-        self.stopped.push(record.into());
+        self.stopped.push(to_raw_value(&record));
     }
 }
 

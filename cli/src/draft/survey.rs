@@ -159,8 +159,8 @@ impl<'a> Survey<'a> {
 
     pub fn draft(self) -> Draft {
         let (egress_classes, mut new_egress_classes) = self.egress();
-        let notes = self.notes();
         let knows_hosts = self.unresolved.0.is_none() && self.hidden_hosts.0.is_none();
+        let notes = self.notes(knows_hosts);
         if !knows_hosts {
             new_egress_classes.clear();
         }
@@ -204,7 +204,7 @@ impl<'a> Survey<'a> {
         (declared, [(name, strays)].into())
     }
 
-    fn notes(&self) -> Vec<String> {
+    fn notes(&self, knows_hosts: bool) -> Vec<String> {
         let turn_on = "Turn on `records.arguments` and observe again.";
         let hosts = Vec::from_iter(self.hosts.iter().map(Host::to_string)).join(", ");
         let seen = if hosts.is_empty() { String::new() } else { format!(" Seen: {hosts}.") };
@@ -221,7 +221,7 @@ impl<'a> Survey<'a> {
             self.hidden_paths.describe().map(|tally| {
                 format!("ANY FILE is allowed: records without whole arguments do not tell paths ({tally}). {turn_on}")
             }),
-            (!bare.is_empty()).then(|| format!("A host without a dot covers every name that ends in it: {bare}.")),
+            (knows_hosts && !bare.is_empty()).then(|| format!("A host without a dot covers every name that ends in it: {bare}.")),
             (!tools.is_empty()).then(|| {
                 format!("Nothing says what these do, so each has a permit with NO LIMITS; add some, or map the tool in the config: {tools}.")
             }),

@@ -9,4 +9,7 @@ mod floor;
 mod permits;
 mod records;
 mod sessions;
+mod shell;
+mod shell_limits;
+mod shell_programs;
 mod support;

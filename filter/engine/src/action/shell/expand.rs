@@ -11,6 +11,8 @@ use crate::action::{Marks, UNKNOWN};
 
 /// In a draft, ends a field. After a backslash it stands for empty quotes.
 const BREAK: char = '\0';
+/// Inside more `${` than this, the parser takes a substitution for plain text.
+const MAX_INNER_PARAMETERS: usize = 4;
 const MAX_SEPARATORS: usize = 64;
 
 /// A word under expansion, in which a backslash protects each quoted character that would otherwise be special.
@@ -76,6 +78,15 @@ impl Shell {
 
     pub(super) fn heredoc(&mut self, heredoc: &ast::Heredoc, source: &Masked<'_>) -> Word {
         let quoting = if heredoc.delimiter.expands_body { Quoting::ExpandingHeredoc } else { Quoting::Heredoc };
+        // Bash joins continued lines before it looks for the delimiter, and the parser does not.
+        let raw = slice(heredoc.body.span, source);
+        if heredoc.delimiter.expands_body && raw.contains("\\\n") {
+            let joined = unquote(raw, "\\");
+            if !joined.ends_with('\n') || joined.lines().any(|it| it.trim() == heredoc.delimiter.cooked) {
+                self.doubt(Marks::UNPARSED);
+                self.script_in(&source.text.replace("\\\n", ""), source, &Word::default());
+            }
+        }
         let mut body = Word::default();
         for part in &heredoc.body.parts {
             let piece = match &part.kind {
@@ -84,9 +95,7 @@ impl Shell {
                 }
                 HeredocBodyPart::Variable(name) => Word::join(&self.lookup(name.as_str()), " "),
                 HeredocBodyPart::CommandSubstitution { body, .. } => self.substitution(body, part.span, source),
-                HeredocBodyPart::ArithmeticExpansion { expression, .. } => {
-                    self.arithmetic(expression.slice(&source.text))
-                }
+                HeredocBodyPart::ArithmeticExpansion { .. } => self.arithmetic_at(part.span, source),
                 HeredocBodyPart::Parameter(parameter) => Word::join(&self.parameter(parameter, source), " "),
             };
             if self.spend(piece.text.len() + 1) {
@@ -142,9 +151,7 @@ impl Shell {
                 WordPart::Variable(name) => self.lookup(name.as_str()),
                 WordPart::Parameter(parameter) => self.parameter(parameter, source),
                 WordPart::CommandSubstitution { body, .. } => vec![self.substitution(body, part.span, source)],
-                WordPart::ArithmeticExpansion { expression, .. } => {
-                    vec![self.arithmetic(expression.slice(&source.text))]
-                }
+                WordPart::ArithmeticExpansion { .. } => vec![self.arithmetic_at(part.span, source)],
                 _ => {
                     self.substitutions_in(slice(part.span, source).trim_start_matches('$'));
                     vec![Word::unknown()]
@@ -234,6 +241,9 @@ impl Shell {
         if body.ends_with("@P") || body.starts_with([' ', '|', '\n']) {
             self.doubt(Marks::NONE);
         }
+        if body.matches("${").count() > MAX_INNER_PARAMETERS && body.contains(['(', '`']) {
+            self.doubt(Marks::TOO_DEEP);
+        }
         self.substitutions_in(&source.reveal(body, None));
         let ParameterExpansionSyntax::Bourne(BourneParameterExpansion::Operation {
             reference, operator, operand, ..
@@ -268,19 +278,34 @@ impl Shell {
         output
     }
 
-    /// The parser gives an empty body for one that it cannot read, and keeps the escapes in backticks as text.
+    /// Parses the body again by itself. Nested, the parser hides its errors and misplaces escapes.
     fn nested(&mut self, body: &ast::StmtSeq, span: ast::Span, source: &Masked<'_>, input: &Word) -> Word {
         let text = slice(span, source);
         let ticked = text.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
-        self.apart(|shell| match ticked.or_else(|| text.get(2..)?.strip_suffix(')')) {
-            Some(inner) if ticked.is_some() => shell.script(&unquote(&source.reveal(inner, None), "$`\\"), input),
-            Some(inner) if body.stmts.is_empty() => shell.script(&source.reveal(inner, None), input),
-            None if body.stmts.is_empty() => {
-                shell.doubt(Marks::UNPARSED);
-                Word::unknown()
+        let bracketed = text.strip_prefix(['$', '<', '>']).and_then(|it| it.strip_prefix('(')?.strip_suffix(')'));
+        self.apart(|shell| match (ticked, bracketed) {
+            (Some(inner), _) => shell.script(&unquote(&source.reveal(inner, None), "$`\\"), input),
+            (_, Some(inner)) => shell.script_in(inner, source, input),
+            _ => {
+                shell.doubt(Marks::NONE);
+                shell.deeper(|shell| shell.sequence(body, source, input))
             }
-            _ => shell.deeper(|shell| shell.sequence(body, source, input)),
         })
+    }
+
+    /// `$((a) )` and `$((a);(b))` are subshells, which the parser takes for arithmetic.
+    fn arithmetic_at(&mut self, span: ast::Span, source: &Masked<'_>) -> Word {
+        let text = slice(span, source).trim_start_matches('$');
+        let mut depth = 0_isize;
+        let inner_end = text.bytes().position(|byte| {
+            depth += isize::from(byte == b'(') - isize::from(byte == b')');
+            byte == b')' && depth == 1
+        });
+        if !text.starts_with('(') || inner_end.is_some_and(|it| it + 2 == text.len()) {
+            return self.arithmetic(&source.reveal(text, None));
+        }
+        self.doubt(Marks::NONE);
+        self.apart(|shell| shell.script_in(&text.replacen('(', "( ", 1), source, &Word::default()))
     }
 }
 

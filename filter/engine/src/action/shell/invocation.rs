@@ -104,7 +104,7 @@ impl Invocation<'_> {
     fn known(&mut self, program: Program) {
         let (program, arguments) = Arguments::read(program, self.words);
         self.program = program;
-        if arguments.help {
+        if arguments.help && !arguments.ambiguous {
             return;
         }
         if arguments.ambiguous || arguments.unresolved && program.can_mutate() && !self.is_harmless_unresolved() {

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
 /// Surrounds the number of a hidden stretch.
 const TOKEN: char = '\u{f8f0}';
@@ -14,7 +15,7 @@ const MIN_HIDDEN: usize = 16;
 /// The text that the parser reads.
 pub(super) struct Masked<'a> {
     pub text: Cow<'a, str>,
-    hidden: Vec<Hidden<'a>>,
+    hidden: Option<Rc<[Hidden<'a>]>>,
 }
 
 struct Hidden<'a> {
@@ -33,7 +34,7 @@ pub(super) enum Quoting {
 
 impl<'a> Masked<'a> {
     pub fn whole(text: &'a str) -> Self {
-        Self { text: text.into(), hidden: Vec::new() }
+        Self { text: text.into(), hidden: None }
     }
 
     pub fn new(source: &'a str) -> Self {
@@ -51,16 +52,19 @@ impl<'a> Masked<'a> {
             }
         }
         text.push_str(source.get(copied..).unwrap_or_default());
-        Self { text: text.into(), hidden }
+        Self { text: text.into(), hidden: Some(hidden.into()) }
+    }
+
+    /// A stretch of the masked text, to be parsed by itself.
+    pub fn part(&self, text: &str) -> Self {
+        Self { text: text.to_owned().into(), hidden: self.hidden.clone() }
     }
 
     /// Puts hidden text back into a piece that the parser found under this quoting.
     pub fn reveal<'t>(&self, piece: &'t str, quoting: Option<Quoting>) -> Cow<'t, str> {
-        if self.hidden.is_empty() {
-            return piece.into();
-        }
+        let Some(all) = &self.hidden else { return piece.into() };
         let parts = piece.split(TOKEN).enumerate().map(|(index, part)| {
-            let hidden = part.parse().ok().filter(|_| index % 2 == 1).and_then(|it: usize| self.hidden.get(it));
+            let hidden = part.parse().ok().filter(|_| index % 2 == 1).and_then(|it: usize| all.get(it));
             hidden.map_or(part, |hidden| {
                 hidden.confirmed.set(hidden.confirmed.get() || Some(hidden.quoting) == quoting);
                 hidden.text
@@ -70,7 +74,7 @@ impl<'a> Masked<'a> {
     }
 
     pub fn is_confirmed(&self) -> bool {
-        self.hidden.iter().all(|it| it.confirmed.get())
+        self.hidden.iter().flat_map(|it| it.iter()).all(|it| it.confirmed.get())
     }
 }
 

@@ -14,6 +14,8 @@ const FEW_RESCANS: usize = 100_000;
 /// Bounds the syntax tree's memory. Masked text does not count.
 const MAX_CODE_BYTES: usize = 256 << 10;
 const LONG_TEXT: usize = 4096;
+/// The parser recurses on `time` and `coproc` without counting them as nesting.
+const MAX_PREFIXES: usize = 64;
 const PARSER_FUEL: usize = 200_000;
 /// Ends the heredoc that text is put in to find its substitutions.
 const END: &str = "END_OF_EXPANSION";
@@ -34,6 +36,14 @@ impl Shell {
                 shell.parse(line, input);
             }
             output
+        })
+    }
+
+    /// As [`Self::script`], for a stretch of text that is masked already.
+    pub(super) fn script_in(&mut self, text: &str, source: &Masked<'_>, input: &Word) -> Word {
+        self.deeper(|shell| match shell.spend(text.len()) {
+            true => shell.parse_masked(&source.part(text), input).0,
+            false => Word::unknown(),
         })
     }
 
@@ -86,6 +96,16 @@ impl Shell {
     }
 }
 
+/// What parsing the text may cost at worst.
 fn rescans(text: &str) -> usize {
+    if text.len() > MAX_PREFIXES && prefixes(&text.replace("\\\n", "")) > MAX_PREFIXES {
+        return usize::MAX;
+    }
     text.bytes().filter(|it| matches!(it, b'{' | b'(' | b'[' | b'`')).count().saturating_mul(text.len())
+}
+
+fn prefixes(text: &str) -> usize {
+    let ends = |after: &str| !after.starts_with(|c: char| c.is_ascii_alphanumeric() || "._=".contains(c));
+    let count = |prefix| if text.contains(prefix) { text.split(prefix).skip(1).filter(|it| ends(it)).count() } else { 0 };
+    count("time") + count("coproc")
 }

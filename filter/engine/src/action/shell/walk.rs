@@ -270,6 +270,11 @@ impl Shell {
         source: &Masked<'_>,
         input: &Word,
     ) -> Word {
+        if slice(command.name.span, source).starts_with('#') {
+            // The parser takes a comment that touches an operator for a word.
+            let rest = source.text.get(command.name.span.start.offset()..).unwrap_or_default();
+            return self.script(&source.reveal(rest, None), input);
+        }
         self.written = input.origin();
         let words = self.fields([&command.name].into_iter().chain(&command.args), source);
         self.redirected(redirects, &words, source, input, |shell, input| {

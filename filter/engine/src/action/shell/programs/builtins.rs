@@ -36,5 +36,5 @@ pub const PROGRAMS: Table = &[
     ("history", QUERY.modes(&[("-c -d -w -a", CHANGE.on(&[Write]))])),
     ("builtin", takes(&[Command])),
     ("exec", takes(&[Command]).options(&[("-a", Text)]).flags("-c -l")),
-    ("command", takes(&[Command]).flags("-p").modes(&[("-v -V", QUERY.read_by(readers::output::which))])),
+    ("command", takes(&[Command]).flags("-p -v -V").modes(&[("-v -V", QUERY.read_by(readers::output::which))])),
 ];

@@ -15,7 +15,7 @@ const IN_PLACE: Program = takes(&[Edit]);
 pub const PROGRAMS: Table = &[
     ("cat gcat", READER.read_by(readers::output::cat)),
     (
-        "tac rev wc sum cksum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cmp comm more tsort \
+        "tac wc sum cksum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum cmp comm more tsort \
          zcat gzcat bzcat xzcat zstdcat lz4cat zless size nm readelf otool c++filt colordiff diffstat pdfinfo",
         READER,
     ),
@@ -33,7 +33,10 @@ pub const PROGRAMS: Table = &[
     ("less", READER.options(&[("-o -O --log-file", Write), ("-p -x", Text)])),
     ("bat batcat", READER.options(&[("-l -r -H --language --line-range --style", Text), ("--pager", Script)])),
     ("cloc tokei scc", TREE_READER.options(&[("--out --report-file -o --output", Write), ("--extract-with", Script)])),
-    ("tr col colrm numfmt factor expr seq cal yes", INERT),
+    ("rev", READER.read_by(readers::output::rev)),
+("tr", INERT.read_by(readers::output::tr)),
+("plutil", CHANGE.on(&[Edit]).and(WORDY).modes(&[("-p -lint", READER)])),
+("col colrm numfmt factor expr seq cal yes", INERT),
     ("bc", READER),
     (
         "sort gsort",
@@ -68,8 +71,7 @@ pub const PROGRAMS: Table = &[
     ),
     (
         "grep egrep fgrep ggrep zgrep zegrep bzgrep xzgrep",
-        READER
-            .lead(Text, "-e -f --regexp --file")
+        READER.and(READS).lead(Text, "-e -f --regexp --file")
             .options(&[
                 ("-e -A -B -C -m -d -D --regexp --include --exclude --exclude-dir --max-count --context", Text),
                 ("--after-context --before-context --label", Text),

@@ -15,7 +15,7 @@ pub const PROGRAMS: Table = &[
         "sudo doas pkexec run0",
         WRAPPER
             .options(&[("-u -g -h -p -C -r -t -T -U --user --group --prompt", Text), ("-D --chdir", Folder)])
-            .flags("-E -H -n -S -k -K -b -P -v --preserve-env --non-interactive --set-home --stdin")
+            .flags("-s -i -e -l -E -H -n -S -k -K -b -P -v --preserve-env --non-interactive --set-home --stdin")
             .modes(&[
                 ("-e --edit", takes(&[Edit])),
                 ("-l --list", QUERY),
@@ -76,7 +76,7 @@ pub const PROGRAMS: Table = &[
             ("ls list-sessions list-windows list-panes has-session capture-pane", QUERY.on(&[Unsafe])),
             (
                 "new new-session new-window split-window run-shell",
-                does(EXECUTES).on(&[Joined]).options(&[("-s -n -t -c -x -y", Text)]),
+                does(EXECUTES).on(&[Joined]).options(&[("-s -n -t -c -x -y", Text)]).flags("-d -A -h -v"),
             ),
             ("send-keys send", does(EXECUTES).on(&[Script]).options(&[("-t", Text)])),
         ]),

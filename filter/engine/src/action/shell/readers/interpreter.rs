@@ -7,7 +7,7 @@ use crate::action::shell::scope::Kind;
 use crate::action::shell::word::{self, SESSION, Word};
 use crate::action::{Class, Marks, UNKNOWN};
 
-const INPUT: &str = "- /dev/stdin /dev/fd/0 /proc/self/fd/0";
+const INPUT: &str = "/dev/stdin /dev/fd/0 /proc/self/fd/0";
 /// Python modules that are in the table of programs.
 const MODULES: &str = "pip json.tool";
 
@@ -46,7 +46,8 @@ pub fn shell(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
 /// Runs a file, which may be the input or a `<(..)`.
 pub fn file(run: &mut Invocation<'_>, path: &Word) {
     let input = run.input;
-    let Some(text) = path.piped().or(listed(INPUT, &path.text).then_some(&input.text)) else {
+    let is_input = path.text == "-" || run.shell.path(path).is_some_and(|it| listed(INPUT, it.as_str()));
+    let Some(text) = path.piped().or(is_input.then_some(&input.text)) else {
         return run.touch(Class::Execute, Marks::NONE, path);
     };
     let is_shell = run.name.ends_with("sh") && !listed("pwsh tclsh", run.name) || listed("source .", run.name);

@@ -73,6 +73,20 @@ pub fn tee(run: &mut Invocation<'_>, _: &Arguments<'_>) {
     run.print(run.input.clone());
 }
 
+pub fn rev(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
+    if arguments.operands.is_empty() {
+        let input = run.input;
+        input.text.lines().for_each(|line| run.print(Word::new(line.chars().rev().chain(['\n']).collect::<String>())));
+    }
+}
+
+/// Rotating the alphabet is a decoder.
+pub fn tr(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
+    if arguments.operands.iter().any(|it| it.text.to_ascii_lowercase().contains("n-za-m")) {
+        run.print(Word::new(word::FETCHED));
+    }
+}
+
 pub fn pwd(run: &mut Invocation<'_>, _: &Arguments<'_>) {
     let folder = run.shell.scope().folder();
     run.print(folder.with(format!("{}\n", folder.text)));
