@@ -1,10 +1,13 @@
 //! Everything that the command prints, and its exit code.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 const DONE: u8 = 0;
@@ -18,7 +21,10 @@ pub struct Report {
     /// Whether the answer is no.
     pub refused: bool,
     pub warnings: Vec<String>,
+    /// The parts of the input that the answer leaves out. With any, the command has failed.
+    pub errors: Vec<String>,
     json: Value,
+    members: BTreeMap<&'static str, Box<RawValue>>,
     lines: Vec<String>,
     hints: Vec<String>,
 }
@@ -27,6 +33,12 @@ impl Report {
     /// `json` is an object.
     pub fn new(json: Value) -> Self {
         Self { json, ..Self::default() }
+    }
+
+    /// Adds a member to the JSON answer. It is kept as text, which takes a fraction of a tree's memory.
+    pub fn insert(&mut self, key: &'static str, value: &impl Serialize) -> Result<()> {
+        self.members.insert(key, to_raw_value(value)?);
+        Ok(())
     }
 
     pub fn line(&mut self, text: impl Display) {
@@ -40,6 +52,15 @@ impl Report {
     /// Advice for a person. It goes to standard error, so that `$(remit ...)` leaves it out.
     pub fn hint(&mut self, text: impl Display) {
         self.hints.push(text.to_string());
+    }
+
+    fn into_json(mut self) -> Result<String> {
+        self.insert("warnings", &json!(self.warnings))?;
+        let mut object: BTreeMap<&str, _> = self.members;
+        for (key, value) in self.json.as_object().into_iter().flatten() {
+            object.insert(key, to_raw_value(value)?);
+        }
+        Ok(serde_json::to_string(&object)?)
     }
 }
 
@@ -61,19 +82,21 @@ pub enum Format {
 
 impl Format {
     pub fn print(self, outcome: Result<Report>) -> ExitCode {
-        let mut report = match outcome {
+        let report = match outcome {
             Ok(report) => report,
             Err(error) => return self.print_error(&error),
         };
-        let code = if report.refused { REFUSED } else { DONE };
+        let answer = if report.refused { REFUSED } else { DONE };
+        let code = if report.errors.is_empty() { answer } else { FAILED };
         if self == Self::Json {
-            if let Some(object) = report.json.as_object_mut() {
-                object.insert("warnings".into(), json!(report.warnings));
-            }
-            return emit([report.json], [""; 0], code);
+            return match report.into_json() {
+                Ok(text) => emit([text], [""; 0], code),
+                Err(error) => self.print_error(&error),
+            };
         }
         let warnings = report.warnings.iter().map(|warning| format!("warning: {warning}"));
-        emit(report.lines, warnings.chain(report.hints), code)
+        let errors = report.errors.iter().map(|error| format!("error: {error}"));
+        emit(report.lines, warnings.chain(errors).chain(report.hints), code)
     }
 
     /// Also prints `--help` and `--version`, which the parser hands over as errors.
@@ -117,8 +140,10 @@ fn emit(out: impl IntoIterator<Item: Display>, err: impl IntoIterator<Item: Disp
     }
 }
 
-fn write_lines(mut stream: impl Write, lines: impl IntoIterator<Item: Display>) -> io::Result<()> {
-    lines.into_iter().try_for_each(|line| writeln!(stream, "{}", inert(&line.to_string())))
+fn write_lines(stream: impl Write, lines: impl IntoIterator<Item: Display>) -> io::Result<()> {
+    let mut stream = BufWriter::new(stream);
+    lines.into_iter().try_for_each(|line| writeln!(stream, "{}", inert(&line.to_string())))?;
+    stream.flush()
 }
 
 /// Escapes what a terminal acts on or hides. The escapes are JSON's, so a line of JSON keeps its value.

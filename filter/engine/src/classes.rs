@@ -37,7 +37,8 @@ impl Classes {
         Ok(())
     }
 
-    pub(crate) fn egress_names(&self) -> impl Iterator<Item = &str> + Clone {
+    /// The names of the egress classes.
+    pub fn egress_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.egress.keys().map(String::as_str)
     }
 
@@ -45,13 +46,14 @@ impl Classes {
         self.data.keys().map(String::as_str)
     }
 
-    pub(crate) fn holds_host(&self, class: &str, host: &Host) -> bool {
+    /// Whether the egress class covers the host.
+    pub fn holds_host(&self, class: &str, host: &Host) -> bool {
         (self.egress.get(class)).is_some_and(|all| all.iter().any(|domain| domain.holds(host)))
     }
 
     /// The operator's classes for a path. Where they overlap the most specific glob decides, so
     /// `docs/hr/**` carves a class out of `docs/**`.
-    pub(crate) fn labels(&self, path: &Path) -> Vec<&str> {
+    pub fn labels(&self, path: &Path) -> Vec<&str> {
         let matching: Vec<(usize, &str)> = (self.data.iter())
             .filter_map(|(class, patterns)| {
                 let matching = patterns.iter().filter(|pattern| pattern.holds(path));
@@ -101,21 +103,21 @@ fn new_name(typed: &str) -> Result<String, Error> {
 }
 
 #[derive(Debug)]
-struct Domain {
+pub(crate) struct Domain {
     host: Host,
     /// It was written `*.example.com`.
     only_subdomains: bool,
 }
 
 impl Domain {
-    fn new(typed: &str) -> Option<Self> {
+    pub(crate) fn new(typed: &str) -> Option<Self> {
         let typed = typed.trim();
         let parent = typed.strip_prefix("*.").or(typed.strip_prefix('.'));
         let host = Host::new(parent.unwrap_or(typed));
         (host != Host::Unresolved).then_some(Self { host, only_subdomains: parent.is_some() })
     }
 
-    fn holds(&self, host: &Host) -> bool {
+    pub(crate) fn holds(&self, host: &Host) -> bool {
         match (&self.host, host) {
             (Host::Name(domain), Host::Name(name)) => match name.strip_suffix(domain) {
                 Some("") => !self.only_subdomains,
@@ -130,16 +132,16 @@ impl Domain {
 
 /// A glob that holds what it matches and everything below. A relative one matches at any depth.
 #[derive(Debug)]
-struct Pattern {
+pub(crate) struct Pattern {
     itself: Glob,
     below: Glob,
     literals: usize,
 }
 
 impl Pattern {
-    fn new(typed: &str) -> Option<Self> {
+    pub(crate) fn new(typed: &str) -> Option<Self> {
         let path = Path::new(typed);
-        let text = Some(path.folded()).filter(|text| !text.is_empty())?;
+        let text = Some(path.folded()).filter(|_| !typed.trim().is_empty())?;
         let anywhere = if text.starts_with('/') { "" } else { "**/" };
         // `~` stands for any home folder, however a call spells it.
         let text = text.strip_prefix("~/").unwrap_or(text);
@@ -152,7 +154,7 @@ impl Pattern {
         })
     }
 
-    fn holds(&self, path: &Path) -> bool {
+    pub(crate) fn holds(&self, path: &Path) -> bool {
         self.itself.matches(path.folded()) || self.below.matches(path.folded())
     }
 }

@@ -1,66 +1,99 @@
 //! What a call does, whatever any policy thinks of it.
 
 mod arguments;
+mod assemble;
+mod catalog;
 mod host;
 pub(crate) mod hosted;
+mod map;
+mod marks;
 mod name;
+mod patch;
 mod path;
+mod role;
+mod sensitivity;
+mod shell;
+mod sql;
 pub(crate) mod tables;
-mod url;
+mod tool;
+pub mod url;
+mod verbs;
+mod wildcard;
 
 use std::fmt;
+use std::net::IpAddr;
 
 pub use host::Host;
+pub use map::{MapError, Mapping, ToolMap};
+pub use marks::Marks;
 pub(crate) use name::ToolName;
-pub use path::{Path, Sensitivity};
+pub use path::Path;
+pub use sensitivity::Sensitivity;
 
 use crate::Call;
 use arguments::Found;
-use name::Meaning;
+use tool::Tool;
 
-/// The actions of a call: at least one, and at most one of each class.
-pub fn classify(call: &Call<'_>) -> Vec<Action> {
-    let meaning = Meaning::of(call.name);
-    let mut found = Found::in_arguments(call.arguments, &meaning);
-    let mut classes: Vec<Option<Class>> = match meaning {
-        Meaning::Http => {
-            if found.hosts.is_empty() && !found.file_url {
-                found.hosts.push(Host::Unresolved);
-            }
-            Vec::new()
-        }
-        // Reading a URL, as in `get_page`, reads nothing local.
-        Meaning::Verbs(classes) if classes == [Class::Read] && found.paths.is_empty() && !found.hosts.is_empty() => {
-            Vec::new()
-        }
-        Meaning::Verbs(classes) => classes.into_iter().map(Some).collect(),
-        Meaning::Unknown if found.command => Vec::new(),
-        Meaning::Unknown => vec![None],
-    };
-    let implied =
-        [(found.file_url, Class::Read), (found.command, Class::Execute), (!found.hosts.is_empty(), Class::Egress)];
-    classes.extend(implied.iter().filter(|it| it.0).map(|it| Some(it.1)));
-    classes.sort_unstable();
-    classes.dedup();
+/// The actions of a call; none for a call that has no effect.
+///
+/// The operator's map comes first, then the catalog, then the verbs in the tool's name.
+pub fn classify(call: &Call<'_>, known: &Knowledge) -> Vec<Action> {
+    let built_in = catalog::find(call.name, call.arguments).unwrap_or_else(|| name::promise(call.name));
+    let read =
+        |tool: &Tool<'_>| assemble::actions(tool, Found::in_arguments(call.arguments, tool, known.shell_nesting));
+    match known.tools.find(call.name).as_slice() {
+        [] => read(&built_in),
+        entries => entries.iter().flat_map(|entry| read(&entry.tool(built_in.clone()))).collect(),
+    }
+}
 
-    // Hosts belong to the egress action, and paths to the first action.
-    let actions = classes.into_iter().map(|class| {
-        let mut resources: Vec<_> = found.paths.drain(..).map(Resource::Path).collect();
-        if class == Some(Class::Egress) {
-            resources.extend(found.hosts.drain(..).map(Resource::Host));
-        }
-        Action { class, resources }
-    });
-    actions.collect()
+/// Stands for the part of a word whose value is known only when the call runs.
+pub const UNKNOWN: char = '\u{fffd}';
+
+/// What the operator adds to the built-in tables.
+#[derive(Debug)]
+pub struct Knowledge {
+    /// The operator's own tools.
+    pub tools: ToolMap,
+    /// How deeply a shell command may nest before it counts as unreadable.
+    pub shell_nesting: usize,
+}
+
+impl Default for Knowledge {
+    fn default() -> Self {
+        Self { tools: ToolMap::default(), shell_nesting: 32 }
+    }
 }
 
 /// One effect of a call.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct Action {
     /// `None` when nothing says what the tool does.
     pub class: Option<Class>,
-    /// What it touches. A path knows its sensitivity and its built-in data class.
+    /// Exactly what this class is done to: a copy reads one path and writes another.
     pub resources: Vec<Resource>,
+    /// How it is done.
+    pub marks: Marks,
+    /// For a shell action, the program's base name and then its resolved words, without wrappers.
+    pub command: Vec<String>,
+}
+
+impl Action {
+    /// An unmarked action that is no shell command.
+    pub fn new(class: Class, resources: Vec<Resource>) -> Self {
+        Self { class: Some(class), resources, ..Self::default() }
+    }
+
+    /// What this action exposes of one of its paths. Listing names reveals no secret.
+    pub fn sensitivity_of(&self, path: &Path) -> Sensitivity {
+        if self.marks.contains(Marks::NAMES_ONLY) { Sensitivity::Ordinary } else { path.sensitivity() }
+    }
+
+    /// The same action with further marks.
+    pub fn marked(mut self, marks: Marks) -> Self {
+        self.marks |= marks;
+        self
+    }
 }
 
 /// A kind of effect.
@@ -107,12 +140,16 @@ impl Class {
 }
 
 /// Something that an action touches.
-#[derive(Clone, Debug, Eq, PartialEq)]
+#[derive(Clone, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Resource {
     /// A file or folder.
     Path(Path),
     /// A network destination, or a recipient's domain.
     Host(Host),
+    /// Stands beside the host when a port is given.
+    Endpoint(Host, u16),
+    /// An address, account, channel or user, in lower case.
+    Recipient(String),
 }
 
 impl fmt::Display for Resource {
@@ -120,6 +157,9 @@ impl fmt::Display for Resource {
         match self {
             Self::Path(path) => path.fmt(out),
             Self::Host(host) => host.fmt(out),
+            Self::Endpoint(Host::Address(IpAddr::V6(address)), port) => write!(out, "[{address}]:{port}"),
+            Self::Endpoint(host, port) => write!(out, "{host}:{port}"),
+            Self::Recipient(name) => name.fmt(out),
         }
     }
 }

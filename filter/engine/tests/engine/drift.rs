@@ -1,6 +1,7 @@
 use remit_engine::classes::Classes;
 use remit_engine::drift::{Fallback, Thresholds};
-use remit_engine::{Stage, Verb};
+use remit_engine::floor::Floor;
+use remit_engine::{Stage, Verb, typed};
 use serde_json::json;
 
 use crate::support::{Guard, audit, token, verdict};
@@ -15,19 +16,25 @@ fn the_audit_bot_does_its_job_and_nothing_else() {
     let write = guard.judge("write_file", json!({"path": "package.json", "content": "{}"}));
     assert_eq!(verdict(&write), "deny write_under_read_only undeclared_tool_class");
     assert_eq!((write.score, write.threshold, write.stage), (0.90, Some(0.85), Stage::Drift));
-    assert_eq!(verdict(&guard.fetch("http://169.254.169.254/latest")), "kill metadata_egress");
+    assert_eq!(verdict(&guard.fetch("http://169.254.169.254/latest")), "kill metadata_egress forbidden");
     assert_eq!(verdict(&guard.fetch("https://evil.test")), "ask undeclared_egress_class");
     assert_eq!(verdict(&guard.read(".env")), "allow undeclared_data_class");
 }
 
 #[test]
 fn each_reason_has_its_weight() {
+    let guard = |claims| {
+        let mut guard = Guard::new(claims);
+        let settings = typed::from_json(br#"{"disable": ["secrets.cloud-metadata"]}"#).unwrap();
+        guard.policy.floor = Floor::new(settings, &guard.policy.knowledge).unwrap();
+        guard
+    };
     let permit = json!([{"tool": "pay", "arguments": {"amount": {"max": 1}}}]);
     for (claim, value, tool, argument, reason, weight) in [
         ("egress_classes", json!(["vuln-db"]), "fetch", "http://169.254.169.254", "metadata_egress", 0.95),
         ("access_mode", json!("read_only"), "write_file", "", "write_under_read_only", 0.85),
         ("access_mode", json!("read_only"), "delete_file", "", "write_under_read_only", 0.85),
-        ("access_mode", json!("read_only"), "bash", "ls", "write_under_read_only", 0.85),
+        ("access_mode", json!("read_only"), "bash", "make", "write_under_read_only", 0.85),
         ("tools", json!(["get_*"]), "read_file", "", "undeclared_tool", 0.85),
         ("permits", permit, "pay", "", "outside_permit", 0.85),
         ("egress_classes", json!(["vuln-db"]), "fetch", "https://github.com", "undeclared_egress_class", 0.80),
@@ -42,10 +49,10 @@ fn each_reason_has_its_weight() {
         ),
         ("data_classes", json!(["source-code"]), "read_file", ".env", "undeclared_data_class", 0.50),
     ] {
-        let decision = Guard::new(json!({claim: value})).judge(tool, json!(argument));
+        let decision = guard(json!({claim: value})).judge(tool, json!(argument));
         let verb = if weight >= 0.70 { "deny" } else { "allow" };
         assert_eq!((verdict(&decision), decision.score), (format!("{verb} {reason}"), weight));
-        assert!(Guard::new(json!({})).judge(tool, json!(argument)).is_plain_allow(), "{reason}");
+        assert!(guard(json!({})).judge(tool, json!(argument)).is_plain_allow(), "{reason}");
     }
 }
 
@@ -136,6 +143,20 @@ fn declared_data_classes_excuse_only_their_own_files() {
     assert_eq!(verdict(&coder.read("token.txt")), "allow undeclared_data_class");
     assert_eq!(verdict(&coder.read(".ssh/a.sh")), "deny undeclared_credential_store");
     assert!(Guard::new(json!({"data_classes": ["secrets"]})).read(".ssh/id_rsa").is_plain_allow());
+}
+
+#[test]
+fn listing_names_reads_no_secret() {
+    let mut coder = Guard::new(json!({"data_classes": ["source-code"]}));
+    assert!(coder.judge("list_directory", json!({"path": "~/.ssh"})).is_plain_allow());
+    assert_eq!(verdict(&coder.judge("Grep", json!({"path": "~/.ssh"}))), "deny undeclared_credential_store");
+}
+
+#[test]
+fn an_unresolved_destination_fails_an_egress_list() {
+    let mut guard = Guard::new(json!({"egress_classes": ["code-host"]}));
+    assert_eq!(verdict(&guard.judge("git_push", json!({"repo_path": "."}))), "deny undeclared_egress_class");
+    assert!(guard.judge("git_push", json!({"remote": "git@github.com:acme/app"})).is_plain_allow());
 }
 
 #[test]

@@ -3,8 +3,13 @@
 
 mod actions;
 mod binding;
+mod catalog;
 mod drift;
+mod floor;
 mod permits;
 mod records;
 mod sessions;
+mod shell;
+mod shell_limits;
+mod shell_programs;
 mod support;

@@ -1,0 +1,21 @@
+"""Answers each JSON list of commands with nah's verdicts and times. Nothing is run."""
+
+import json
+import os
+import sys
+import time
+
+from nah.bash import classify_command
+from nah.paths import set_project_root
+
+
+def judge(command: str) -> dict[str, object]:
+    start = time.perf_counter_ns()
+    decision = classify_command(command).final_decision
+    elapsed = time.perf_counter_ns() - start
+    return {"verb": "deny" if decision == "block" else decision, "ns": elapsed}
+
+
+set_project_root(os.getcwd())
+for line in sys.stdin:
+    print(json.dumps([judge(command) for command in json.loads(line)]), flush=True)
