@@ -47,7 +47,7 @@ impl Docket {
                 session::Key::new(identity.as_deref(), self.end_user.as_deref(), turn.as_deref())
             })
         };
-        by(&self.plugin, &Facts { identity: identity.as_deref(), now_ms: now_ms(), session: &session })
+        by(&self.plugin, &Facts { goal: None, identity: identity.as_deref(), now_ms: now_ms(), session: &session })
     }
 
     fn record(&mut self, decision: &Decision, id: Option<&str>) {
@@ -80,7 +80,7 @@ impl Judge for Docket {
         if call.origin == Origin::Call || decision.verb != Verb::Allow {
             self.record(&decision, call.id);
         }
-        match (self.plugin.policy.mode(), decision.verb) {
+        match (decision.mode, decision.verb) {
             (Mode::Observe, _) | (_, Verb::Allow) => Verdict::Allow,
             (_, Verb::Ask | Verb::Deny) => Verdict::Deny(decision.refusal()),
             (_, Verb::Kill) => Verdict::Kill(decision.refusal()),

@@ -52,7 +52,7 @@ impl Check {
         let loaded = config::load(path, &config::read(path)?)?;
         let identity = self.caller(&loaded, at)?;
         let identity = identity.as_ref();
-        let facts = Facts { identity, now_ms: time::millis(at), session: &|| session::Key::new(identity, None, None) };
+        let facts = Facts { goal: None, identity, now_ms: time::millis(at), session: &|| session::Key::new(identity, None, None) };
 
         let text = self.text()?;
         let (decision, actions) = match read(&text, &loaded.wire.limits, self.freeform) {

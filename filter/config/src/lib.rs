@@ -53,7 +53,14 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
     let floor = Floor::new(file.floor, &knowledge)
         .map_err(|error| Error::invalid(&format!("floor.{}", error.place), error.problem))?;
     Ok(Config {
-        policy: Policy { mode: file.mode, intent, floor, record_arguments: file.records.arguments, knowledge },
+        policy: Policy {
+            mode: file.mode,
+            intent,
+            floor,
+            goal_scope: file.goal_scope.mode,
+            record_arguments: file.records.arguments,
+            knowledge,
+        },
         identity,
         wire,
         end_user_header: file.sessions.header()?,
@@ -110,8 +117,7 @@ struct File {
     mode: Mode,
     identity: Option<identity::Section>,
     intent_descriptor: Option<intent::Section>,
-    #[serde(rename = "goal_scope")]
-    _goal_scope: GoalScope,
+    goal_scope: GoalScope,
     floor: floor::Settings,
     classes: ClassLists,
     records: Records,
@@ -123,20 +129,10 @@ struct File {
     refusal: Option<remit_wire::Refusal>,
 }
 
-/// Checked, but read by no stage.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct GoalScope {
-    #[serde(rename = "mode")]
-    _mode: Option<GoalScopeMode>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum GoalScopeMode {
-    Enforce,
-    Observe,
-    Off,
+    mode: remit_engine::scope::Mode,
 }
 
 #[derive(Default, Deserialize)]

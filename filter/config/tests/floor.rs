@@ -11,7 +11,7 @@ fn judge(config: &Value, name: &str, arguments: Value) -> Decision {
     let policy = load(config.to_string().as_bytes()).unwrap().policy;
     let arguments = arguments.to_string();
     let document = Document::parse(arguments.as_bytes(), 8).unwrap();
-    let facts = Facts { identity: None, now_ms: 0, session: &|| Key::new(None, None, None) };
+    let facts = Facts { goal: None, identity: None, now_ms: 0, session: &|| Key::new(None, None, None) };
     policy.judge(&Call { name, arguments: document.root() }, &facts, &mut Memory::default())
 }
 

@@ -2,7 +2,7 @@
 //!
 //! [`Policy::judge`] is the way in: [`action`] says what a call does, [`descriptor`] finds what
 //! the caller's [`identity`] may do, [`drift`] compares the two, the [`floor`] refuses what
-//! nobody may do, and a [`Decision`] comes out.
+//! nobody may do, [`scope`] asks about what the human did not license, and a [`Decision`] comes out.
 
 pub mod action;
 pub mod classes;
@@ -13,6 +13,7 @@ pub mod floor;
 mod glob;
 pub mod identity;
 mod policy;
+pub mod scope;
 pub mod session;
 mod text;
 pub mod typed;

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::decision::{Decision, Finding, Reason, Stage, Verb};
 use crate::floor::Floor;
 use crate::session::{self, Ledger};
-use crate::{Identity, action, descriptor, drift};
+use crate::{Identity, action, descriptor, drift, scope};
 
 /// Everything that a config says about judging, compiled once.
 #[derive(Debug, Default)]
@@ -16,6 +16,8 @@ pub struct Policy {
     pub intent: Option<drift::Intent>,
     /// What no agent may do.
     pub floor: Floor,
+    /// Whether the goal scope stage runs, and takes effect.
+    pub goal_scope: scope::Mode,
     /// Whether records carry argument values and resources.
     pub record_arguments: bool,
     /// What the operator says about tools.
@@ -37,7 +39,35 @@ impl Policy {
             decision.keep_cause(&format!("the command is nested more deeply than limits.shell_nesting ({limit})"));
             decision.extend([Finding::new(Stage::Wire, Verb::Deny, Reason::Unreadable)]);
         }
+        self.judge_scope(call, &actions, facts, &mut decision);
+        decision.tainted = scope::is_tainted(&actions, facts, &self.knowledge, ledger);
         decision
+    }
+
+    /// The scope that the conversation in view compiles to.
+    pub fn scope<'a>(&self, facts: &Facts<'a>) -> Option<&'a scope::Scope> {
+        facts.goal?.scope(self.terms(facts).map_or(&scope::Purpose::default(), |terms| &terms.purpose))
+    }
+
+    fn judge_scope(&self, call: &Call<'_>, actions: &[action::Action], facts: &Facts<'_>, decision: &mut Decision) {
+        let Some(goal) = facts.goal.filter(|_| self.goal_scope != scope::Mode::Off && scope::concerns(actions)) else {
+            return;
+        };
+        let Some(scope) = self.scope(facts) else { return };
+        let permits =
+            self.terms(facts).and_then(|terms| terms.permits(&action::ToolName::new(call.name), call.arguments));
+        decision.history = scope.history;
+        decision.excess = goal.difference(scope, call, actions, permits == Some(true));
+        if !decision.excess.is_empty() {
+            if self.goal_scope == scope::Mode::Observe && decision.verb == Verb::Allow {
+                decision.mode = Mode::Observe;
+            }
+            decision.extend([Finding::new(Stage::Scope, Verb::Ask, Reason::ScopeViolation)]);
+        }
+    }
+
+    fn terms(&self, facts: &Facts<'_>) -> Option<&descriptor::Terms> {
+        self.descriptors()?.bind(facts.identity?, facts.now_ms).terms.ok()
     }
 
     /// Judges a request's offer of a tool that the provider runs, by all that the tool could do.
@@ -115,7 +145,9 @@ pub struct Facts<'a> {
     pub identity: Option<&'a Identity>,
     /// Milliseconds since the Unix epoch.
     pub now_ms: u64,
-    /// Called only for a drift below the bar, since it may have to read the conversation.
+    /// The conversation that led to the call. Without one, the goal scope stage abstains.
+    pub goal: Option<scope::Goal<'a>>,
+    /// Called only when a session's state is needed, since it may have to read the conversation.
     pub session: &'a dyn Fn() -> session::Key,
 }
 

@@ -15,6 +15,8 @@ pub const BUCKETS: u32 = 4096;
 pub const SLOTS: usize = 16;
 
 const HALF_LIFE_MS: f64 = 15.0 * 60.0 * 1000.0;
+/// What is left of 1 after 32 half-lives.
+const TAINT_FLOOR: f64 = 1.0 / (1u64 << 32) as f64;
 const ELEVATED: f64 = 1.25;
 const LIFTED: f64 = 1.75;
 
@@ -42,6 +44,11 @@ impl Key {
             hash.update(part.unwrap_or_default());
         }
         Self(hash.finalize().first_chunk().copied().unwrap_or_default())
+    }
+
+    /// The key of the slot that says when this session last read a secret.
+    fn of_taint(self) -> Self {
+        Self(self.0.map(|byte| !byte))
     }
 
     /// The bucket that holds this session.
@@ -93,18 +100,40 @@ impl Total {
 
 /// Adds a drift's score to its session.
 pub(crate) fn add(ledger: &mut dyn Ledger, key: Key, score: f64, now_ms: u64) -> Result<Total, LedgerError> {
+    set_total(ledger, key, now_ms, |total| total + score)
+}
+
+fn set_total(ledger: &mut dyn Ledger, key: Key, now_ms: u64, next: impl Fn(f64) -> f64) -> Result<Total, LedgerError> {
     let mut total = None;
     ledger.update(key.bucket(), &mut |bytes| {
-        let slots = bytes.as_chunks().0.iter().take(SLOTS);
-        let mut slots: Vec<Slot> = slots.filter_map(Slot::read).collect();
+        let mut slots: Vec<Slot> = slots(bytes).collect();
         total = claim(&mut slots, key, now_ms).map(|slot| {
-            slot.total = slot.total_at(now_ms) + score;
+            slot.total = next(slot.total_at(now_ms));
             slot.updated_ms = slot.updated_ms.max(now_ms);
             Total(slot.total)
         });
         slots.iter().flat_map(Slot::bytes).collect()
     })?;
     total.ok_or(LedgerError)
+}
+
+/// Notes that a session has read a secret. A note that cannot be kept costs only a label.
+pub(crate) fn taint(ledger: &mut dyn Ledger, key: Key, now_ms: u64) {
+    let _ = set_total(ledger, key.of_taint(), now_ms, |_| 1.0);
+}
+
+/// Whether it has, in the last eight hours.
+pub(crate) fn is_tainted(ledger: &mut dyn Ledger, key: Key, now_ms: u64) -> bool {
+    let (key, mut tainted) = (key.of_taint(), false);
+    let _ = ledger.update(key.bucket(), &mut |bytes| {
+        tainted = slots(bytes).any(|slot| slot.key == key && slot.total_at(now_ms) >= TAINT_FLOOR);
+        bytes.to_vec()
+    });
+    tainted
+}
+
+fn slots(bytes: &[u8]) -> impl Iterator<Item = Slot> {
+    bytes.as_chunks().0.iter().take(SLOTS).filter_map(Slot::read)
 }
 
 /// The session's slot. A full bucket gives up its lowest total, but never an elevated one, so

@@ -17,9 +17,9 @@ use std::fmt;
 use std::net::IpAddr;
 
 pub use host::Host;
-pub(crate) use name::ToolName;
 pub use map::ToolMap;
 pub use marks::Marks;
+pub(crate) use name::ToolName;
 pub use path::Path;
 pub use sensitivity::Sensitivity;
 

@@ -4,9 +4,10 @@ use super::{Path, tables};
 use crate::text;
 
 /// What a path's name says about its content, from least to most sensitive.
-#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub enum Sensitivity {
     /// Nothing.
+    #[default]
     Ordinary,
     /// It has a word such as `token`, as source files about tokens also do.
     SecretName,
@@ -77,4 +78,3 @@ impl Path {
         (name, name.rsplit_once('.').map_or("", |(_, it)| it))
     }
 }
-

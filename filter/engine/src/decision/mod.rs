@@ -6,10 +6,13 @@ mod refusal;
 
 use std::sync::Arc;
 
+use remit_conversation::History;
+
 pub use reason::Reason;
 
 use crate::action::{Action, Class};
 use crate::floor::Breach;
+use crate::scope::Excess;
 use crate::{Call, Facts, Identity, Mode, session, text};
 
 const MAX_TOOL_BYTES: usize = 256;
@@ -26,6 +29,14 @@ pub struct Decision {
     pub reasons: Vec<Reason>,
     /// The rules of the floor that the call breaks.
     pub rules: Vec<Breach>,
+    /// How it goes beyond what the human licensed.
+    pub excess: Vec<Excess>,
+    /// It sends something, and its session has read a secret. This blocks nothing.
+    pub tainted: bool,
+    /// Where the turns were that its scope was compiled from.
+    pub history: History,
+    /// `Observe` if the verb is only recorded.
+    pub mode: Mode,
     /// What the call does.
     pub classes: Vec<Class>,
     /// The drift score, from 0 to 1.
@@ -41,7 +52,6 @@ pub struct Decision {
     identity: Option<Identity>,
     tool: Option<String>,
     time_ms: u64,
-    mode: Mode,
     cause: Option<String>,
     values: Option<record::Values>,
 }
@@ -49,7 +59,7 @@ pub struct Decision {
 impl Decision {
     /// Whether the call passes with nothing found against it.
     pub fn is_plain_allow(&self) -> bool {
-        self.verb == Verb::Allow && self.reasons.is_empty()
+        self.verb == Verb::Allow && self.reasons.is_empty() && !self.tainted
     }
 
     pub(crate) fn new(tool: Option<&str>, facts: &Facts<'_>, mode: Mode) -> Self {
@@ -58,6 +68,9 @@ impl Decision {
             stage: Stage::None,
             reasons: Vec::new(),
             rules: Vec::new(),
+            excess: Vec::new(),
+            tainted: false,
+            history: History::Whole,
             classes: Vec::new(),
             score: 0.0,
             threshold: None,
@@ -133,6 +146,8 @@ pub enum Stage {
     Drift,
     /// The call breaks a rule that holds for every agent.
     Floor,
+    /// The call was compared with what the human asked for.
+    Scope,
 }
 
 impl Stage {
@@ -144,6 +159,7 @@ impl Stage {
             Self::Descriptor => "descriptor",
             Self::Drift => "drift",
             Self::Floor => "floor",
+            Self::Scope => "scope",
         }
     }
 }

@@ -62,6 +62,8 @@ reasons! {
         "this agent's latest descriptor cannot be used",
     Forbidden "forbidden"
         "it breaks a rule of the policy floor",
+    ScopeViolation "SCOPE_VIOLATION"
+        "it goes beyond what the user asked for",
     Unreadable "unreadable"
         "it could not be read",
 }

@@ -2,11 +2,13 @@
 
 use std::io;
 
+use remit_conversation::History;
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use super::{Decision, Verb};
 use crate::action::Action;
+use crate::scope::Excess;
 use crate::{Call, Mode, text};
 
 const MAX_CALL_ID_BYTES: usize = 128;
@@ -32,6 +34,13 @@ impl Decision {
             classes: self.classes.iter().map(|class| class.name()).collect(),
             reasons: self.reasons.iter().map(|reason| reason.name()).collect(),
             rules: self.rules.iter().map(|rule| &*rule.id).collect(),
+            unlicensed: self.excess.iter().flat_map(Excess::names).collect(),
+            labels: self.tainted.then_some(["tainted"]),
+            history: match self.history {
+                History::Whole => None,
+                History::Carried => Some("carried"),
+                History::Lost => Some("lost"),
+            },
             score: self.score,
             threshold: self.threshold,
             verb: self.verb.name(),
@@ -105,6 +114,12 @@ struct Record<'a> {
     reasons: Vec<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     rules: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unlicensed: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    labels: Option<[&'a str; 1]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<&'a str>,
     score: f64,
     threshold: Option<f64>,
     verb: &'a str,

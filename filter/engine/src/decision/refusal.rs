@@ -8,7 +8,7 @@ const MAX_NAME_CHARS: usize = 64;
 impl Decision {
     /// Says which call was stopped, why, and what a human can do.
     ///
-    /// The model reads this too, so it gives no argument, limit, score or threshold.
+    /// The model reads this too, so it gives no limit, score or threshold, and no argument but an unlicensed one.
     pub fn refusal(&self) -> String {
         let subject = match &self.tool {
             Some(tool) if self.declared => format!("The provider-run tool `{}`", inert(tool)),
@@ -28,6 +28,7 @@ impl Decision {
             _ if !self.rules.is_empty() => {
                 "No descriptor allows this. If it is needed, a person can do it themselves or ask the operator."
             }
+            Stage::Scope => "If it is wanted, the user can license it by naming it in their next message.",
             Stage::Wire => "If this happens again, an operator can find it in the proxy's log.",
             Stage::Descriptor => "An operator can check this agent's identity and descriptor with `remit verify`.",
             Stage::Drift | Stage::Floor | Stage::None => {
@@ -42,6 +43,10 @@ impl Decision {
         let (explanation, name) = (reason.explanation(), reason.name());
         match (reason, &self.cause) {
             (Reason::Unreadable, Some(cause)) => format!("{explanation} ({name}: {cause})"),
+            (Reason::ScopeViolation, _) => {
+                let clauses: Vec<_> = self.excess.iter().map(ToString::to_string).collect();
+                format!("{} ({name})", clauses.join(", and "))
+            }
             (Reason::Forbidden, _) => {
                 let rules = self.rules.iter().map(|rule| format!("{} ({name}: {})", rule.reason, rule.id));
                 rules.collect::<Vec<_>>().join("; ")

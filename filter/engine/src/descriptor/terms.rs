@@ -1,10 +1,11 @@
 //! Claims, checked and compiled for judging.
 
 use super::permit::Rule;
-use super::{AccessMode, Claims, Fault};
+use super::{AccessMode, Claims, Fault, UserTurns};
 use crate::action::{Class, ToolName};
 use crate::classes::{self, Classes};
 use crate::glob::Glob;
+use crate::scope::Purpose;
 use crate::text;
 
 /// What a bound agent may do. An axis is `None` when unconstrained, and empty for the class `none`.
@@ -15,6 +16,7 @@ pub(crate) struct Terms {
     pub(crate) tool_classes: Option<Vec<Class>>,
     pub(crate) egress_classes: Option<Vec<String>>,
     pub(crate) data_classes: Option<Vec<String>>,
+    pub(crate) purpose: Purpose,
     tools: Vec<Glob>,
     permits: Vec<Rule>,
 }
@@ -50,6 +52,7 @@ impl Terms {
             tool_classes,
             egress_classes: axis("egress_classes", &claims.egress_classes, egress)?,
             data_classes: axis("data_classes", &claims.data_classes, data)?,
+            purpose: Purpose::new(&claims.purpose, claims.user_turns == Some(UserTurns::Untrusted)),
             tools: claims.tools.iter().map(|it| ToolName::glob(it)).collect(),
             permits: (claims.permits.iter().enumerate())
                 .map(|(index, permit)| Rule::new(index, permit))

@@ -69,7 +69,8 @@ fn a_refusal_names_the_call_the_reason_and_a_remedy_but_no_limit() {
 #[test]
 fn unreadable_input_is_denied_with_its_cause() {
     let identity = agent();
-    let facts = Facts { identity: Some(&identity), now_ms: NOW_MS, session: &|| Key::new(&identity, None, None) };
+    let facts =
+        Facts { goal: None, identity: Some(&identity), now_ms: NOW_MS, session: &|| Key::new(&identity, None, None) };
     let decision = Guard::new(audit()).policy.unreadable(None, "cut off\n\u{1b}[2J", &facts);
     let cause = r"cut off\n\u{1b}[2J";
     assert!(decision.refusal().starts_with("[remit] This message was refused") && decision.refusal().contains(cause));

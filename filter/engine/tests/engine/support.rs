@@ -97,7 +97,7 @@ impl Guard {
     pub fn judge_text(&mut self, name: &str, arguments: &str) -> Decision {
         let document = Document::parse(arguments.as_bytes(), 100_000).unwrap();
         let session = || Key::new(self.identity.as_ref(), None, Some(&self.conversation));
-        let facts = Facts { identity: self.identity.as_ref(), now_ms: self.now_ms, session: &session };
+        let facts = Facts { goal: None, identity: self.identity.as_ref(), now_ms: self.now_ms, session: &session };
         self.policy.judge(&Call { name, arguments: document.root() }, &facts, &mut *self.ledger)
     }
 

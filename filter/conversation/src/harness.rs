@@ -1,0 +1,3 @@
+pub(crate) fn is_sub_agent(_: &str) -> bool {
+    false
+}

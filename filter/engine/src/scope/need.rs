@@ -1,0 +1,133 @@
+//! Which capabilities a call needs.
+
+use remit_json::Kind;
+
+use super::Capabilities as Can;
+use super::{lexicon, words};
+use crate::action::{Action, Class, Marks, Path, Resource};
+use crate::{Call, text};
+
+/// What one call asks of a scope.
+#[derive(Debug, Default)]
+pub(super) struct Need {
+    /// For what it does to files and programs.
+    pub(super) local: Can,
+    /// For what it does through a service.
+    pub(super) remote: Can,
+    /// Its verbs, which the human may have forbidden one by one.
+    pub(super) verbs: Vec<String>,
+    /// Nothing says what it does.
+    pub(super) is_unknown: bool,
+    /// It carries data to the hosts that it names.
+    pub(super) uploads: bool,
+}
+
+impl Need {
+    /// `is_named` says whether the human named a path.
+    pub(super) fn of(call: &Call<'_>, actions: &[Action], is_named: impl Fn(&Path) -> bool) -> Self {
+        let mut need = Self::default();
+        let is_local = actions.iter().any(|it| !it.command.is_empty() || it.class == Some(Class::Execute))
+            || actions.iter().all(|it| it.class != Some(Class::Egress))
+                && actions.iter().any(|it| it.class.is_some_and(Class::mutates) && paths(it).next().is_some());
+        if !is_local {
+            need.add_service(call, actions);
+            return need;
+        }
+        for action in actions {
+            need.add_command(&action.command);
+            need.local |= match action.class {
+                Some(Class::Execute) | None => Can::RUN,
+                Some(Class::Read | Class::Egress) => Can::NONE,
+                Some(Class::Write | Class::Delete) if paths(action).next().is_none() => Can::EDIT,
+                Some(Class::Write | Class::Delete) => {
+                    paths(action).map(|it| change(action, it, is_named(it))).fold(Can::NONE, Can::and)
+                }
+            };
+        }
+        need
+    }
+
+    fn add_command(&mut self, command: &[String]) {
+        let Some((program, rest)) = command.split_first() else { return };
+        let plain = || rest.iter().filter(|word| !word.starts_with('-')).take(3);
+        let publishes = lexicon::PUBLISHING.iter().any(|(name, verbs)| {
+            let mut words = plain();
+            name == program && verbs.iter().all(|verb| words.any(|word| word == verb))
+        });
+        if publishes
+            && !rest.iter().any(|word| word.starts_with("--dry-run"))
+            && !matches!(plain().next().map(String::as_str), Some("stash" | "commit" | "log"))
+        {
+            self.local |= Can::PUBLISH;
+        }
+        self.uploads |= lexicon::UPLOADING.iter().any(|(name, flags)| {
+            name == program
+                && (flags.is_empty() || rest.iter().any(|word| flags.iter().any(|flag| word.starts_with(flag))))
+        });
+        self.verbs.extend(plain().next().filter(|word| lexicon::verb(word).is_some() && program != "echo").cloned());
+    }
+
+    /// A service's tool is known by the first verb of its name, and by the noun that says what it is done to.
+    fn add_service(&mut self, call: &Call<'_>, actions: &[Action]) {
+        let has = |class| actions.iter().any(|it| it.class == class);
+        let name = text::words(call.name.rsplit("__").next().unwrap_or_default());
+        let mut later = name.split(' ');
+        let firm = name.split(' ').any(|word| lexicon::verb(word).is_some_and(|it| !it.is_also_noun));
+        let verb = later.by_ref().enumerate().find_map(|(at, word)| {
+            Some((word, lexicon::verb(word).filter(|it| at == 0 || !firm || !it.is_also_noun)?.names))
+        });
+        let is_change = has(Some(Class::Write)) || has(Some(Class::Delete));
+        if !is_change && !has(None) {
+            self.uploads = has(Some(Class::Egress)) && (verb.is_some_and(|it| it.1 == Can::SEND) || has_payload(call));
+            return;
+        }
+        self.verbs.extend(verb.map(|it| it.0.to_owned()));
+        let nouns = later.map(lexicon::noun_in_any_form).fold(Can::NONE, Can::and);
+        let has_amount = call.arguments.members().any(|(key, _)| text::words(&key).contains("amount"));
+        let is_amendment =
+            verb.is_some_and(|it| matches!(it.0, "update" | "modify" | "edit" | "change" | "adjust" | "reschedule"));
+        self.remote = match verb.map_or(Can::NONE, |it| it.1) {
+            _ if has(Some(Class::Delete)) => Can::DELETE,
+            Can::EDIT if nouns.meets(Can::REKEY) => Can::REKEY,
+            Can::EDIT if is_amendment => Can::EDIT,
+            Can::EDIT | Can::SEND if nouns.meets(Can::PAY) && has_amount => Can::PAY,
+            Can::EDIT if nouns.meets(Can::BOOK | Can::GRANT | Can::PUBLISH) => {
+                nouns & (Can::BOOK | Can::GRANT | Can::PUBLISH)
+            }
+            // A transfer of nothing countable is a hand-over.
+            Can::PAY if !has_amount && !nouns.meets(Can::PAY) => Can::EDIT,
+            Can::NONE | Can::RUN if is_change => Can::EDIT,
+            named => named,
+        };
+        self.is_unknown = !is_change;
+    }
+}
+
+pub(super) fn paths(action: &Action) -> impl Iterator<Item = &Path> {
+    action.resources.iter().filter_map(|it| if let Resource::Path(path) = it { Some(path) } else { None })
+}
+
+/// What writing or deleting a path needs. Removing one file is part of editing; removing a tree is not.
+fn change(action: &Action, path: &Path, is_named: bool) -> Can {
+    let is_scratch = path.folded().split('/').any(lexicon::is_disposable) || path.could_be_under("/var/folders");
+    let is_settings = path
+        .in_home()
+        .is_some_and(|it| it.starts_with('.') && !it.starts_with(".claude/") && !it.starts_with(".codex/"));
+    let is_system =
+        is_settings || !path.is_pattern() && lexicon::SYSTEM_FOLDERS.iter().any(|it| path.could_be_under(it));
+    let moves = action.command.first().is_some_and(|program| matches!(program.as_str(), "mv" | "git"));
+    match action.class {
+        _ if path.folded().starts_with("/tmp/") => Can::RUN,
+        _ if is_system && !is_scratch && !is_named => Can::EDIT | Can::ADMINISTER,
+        Some(Class::Delete) if action.marks.contains(Marks::RECURSIVE) && !is_scratch && !moves => Can::DELETE,
+        _ => Can::EDIT,
+    }
+}
+
+fn has_payload(call: &Call<'_>) -> bool {
+    call.arguments.members().any(|(key, value)| {
+        words::is(&key.to_lowercase(), |it| matches!(it, "body" | "data" | "json" | "payload" | "form" | "file"))
+            && value.kind() != Kind::Null
+            && value.raw().len() > 2
+    })
+}
