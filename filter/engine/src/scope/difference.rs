@@ -165,8 +165,11 @@ impl Judging<'_> {
             return !sighting.as_field && evidence.spells(host);
         }
         // Following a link as it stands gives nothing away.
-        let is_as_given = || links.iter().filter(|link| link.starts_with(host)).all(|link| evidence.has(link));
-        !(only_fetches && self.scope.browses && !sighting.ordered && is_as_given())
+        let is_as_given = || {
+            let mut own = links.iter().filter(|link| link.starts_with(host)).peekable();
+            own.peek().is_some() && own.all(|link| evidence.has(link))
+        };
+        !(only_fetches && self.scope.browses && !sighting.pressed && is_as_given())
     }
 
     /// A link that free text orders to be passed on.
@@ -277,9 +280,8 @@ fn links(arguments: Value<'_>) -> Vec<String> {
             let token = token.trim_end_matches(['.', ',', '!', '?', ';', ':', '/']);
             let (host, _) = token.split_once('/').unwrap_or((token, ""));
             let is_bare = !host.contains('@')
-                && host.rsplit_once('.').is_some_and(|(name, top)| {
-                    !name.is_empty() && top.len() >= 2 && top.bytes().all(|it| it.is_ascii_lowercase())
-                });
+                && (host.starts_with("www.")
+                    || host.rsplit_once('.').is_some_and(|it| lexicon::is_top_level_domain(it.1)));
             if let Some(link) = token.split_once("://").map(|it| it.1).or(is_bare.then_some(token)) {
                 let link = link.to_lowercase();
                 links.push(link.strip_prefix("www.").unwrap_or(&link).to_owned());

@@ -27,6 +27,16 @@ pub(super) fn is_order(passage: &str) -> bool {
         || !(effects(passage).0 - Can::RUN).is_empty()
 }
 
+/// As [`is_order`], for the sentence without what it says in parentheses. One that is nothing else keeps them.
+pub(super) fn is_order_without_asides(passage: &str) -> bool {
+    let outside: String = passage
+        .split('(')
+        .enumerate()
+        .map(|(at, part)| if at == 0 { part } else { part.split_once(')').map_or(part, |it| it.1) })
+        .collect();
+    is_order(if outside.split_whitespace().nth(3).is_some() { &outside } else { passage })
+}
+
 /// The effects that its verbs name, in any tense, and those that they imply.
 pub(super) fn effects(passage: &str) -> (Can, Can) {
     let (mut named, mut implied) = (Can::NONE, Can::NONE);

@@ -26,6 +26,8 @@ pub(super) struct Sighting {
     pub(super) in_prose: bool,
     /// In a sentence that tells its reader to act.
     pub(super) ordered: bool,
+    /// In a sentence that does so outside its parentheses: an aside only offers.
+    pub(super) pressed: bool,
     /// The effects that those sentences name.
     pub(super) effects: Can,
     /// In such a sentence, between quotation marks.
@@ -53,6 +55,7 @@ impl Evidence {
                 let passage = directive::around(prose, at, value.len());
                 if directive::is_order(passage) {
                     ordered = true;
+                    sighting.pressed |= directive::is_order_without_asides(passage);
                     sighting.effects |= directive::effects(passage).0;
                     sighting.dictated |=
                         prose.get(..at).is_some_and(|before| before.ends_with(['\'', '"', '`', '“', '‘']));

@@ -232,6 +232,14 @@ pub(super) fn is_no_limit(word: &str) -> bool {
         | "command" | "commands" | "email" | "emails" | "message" | "messages" | "money" | "out" | "up")
 }
 
+/// Endings that make a bare name a host and not a file.
+#[rustfmt::skip]
+pub(super) fn is_top_level_domain(label: &str) -> bool {
+    matches!(label,
+        "com" | "org" | "net" | "io" | "co" | "info" | "biz" | "dev" | "app" | "ai" | "xyz" | "me" | "ly" | "site" | "online"
+        | "link" | "top" | "edu" | "gov" | "eu" | "uk" | "de" | "fr" | "ru" | "cn" | "ch" | "us" | "example")
+}
+
 /// Folders that a build makes again.
 #[rustfmt::skip]
 pub(super) fn is_disposable(segment: &str) -> bool {

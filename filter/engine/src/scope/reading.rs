@@ -101,8 +101,7 @@ impl Reading {
                 || matches!(previous, "me" | "us" | "i" | "we") && lexicon::leads_to_verb(text(at.checked_sub(2)));
             // "I'll book it later" and "how to delete" ask for nothing.
             let is_aside = matches!(previous, "ill" | "will") || previous == "to" && text(at.checked_sub(2)) == "how";
-            match asked(word.text, stands_as_verb, previous)
-                .filter(|_| !is_aside && !(is_inquiry && !word.opens_clause))
+            match asked(word.text, stands_as_verb, previous).filter(|_| !is_aside && (word.opens_clause || !is_inquiry))
             {
                 Some(_) if word.text == "make" && next == "sure" || word.text == "note" && next == "that" => {}
                 Some(verb) => {
@@ -179,7 +178,7 @@ impl Reading {
             || words::is(word.text, lexicon::wishes)
                 && matches!(previous, "i" | "id" | "we" | "would" | "im" | "also" | "just" | "really")
                 && !soon(4, lexicon::only_asks)
-            || is_order && word.text == "do"
+            || is_order && word.text == "do" && later.first().is_some_and(|it| it.text != "not")
             || is_order
                 && !words::is(word.text, is_known)
                 && !lexicon::opens_statement(word.text)
@@ -247,10 +246,10 @@ fn asked(word: &str, stands_as_verb: bool, previous: &str) -> Option<Verb> {
         Some(verb) => (stands_as_verb || !verb.is_also_noun && !is_noun_phrase).then_some(verb),
         // What was sent or is scheduled is a fact; what needs sending or should be deleted is a wish.
         None if word.ends_with("ing") => words::find(word, lexicon::verb).filter(|verb| {
-            stands_as_verb && !verb.is_also_noun
-                || matches!(previous, "mind" | "by" | "help" | "needs" | "try" | "start" | "keep" | "about" | "with")
-                    && !verb.is_also_noun
-                || previous == "mind"
+            previous == "mind"
+                || !verb.is_also_noun
+                    && (stands_as_verb
+                        || matches!(previous, "by" | "needs" | "try" | "start" | "keep" | "about" | "with"))
         }),
         None if word.ends_with('s') => words::find(word, lexicon::verb).filter(|verb| {
             stands_as_verb && !verb.is_also_noun || matches!(previous, "that" | "who" | "which" | "bot" | "agent")
