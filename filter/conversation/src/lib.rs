@@ -1,11 +1,17 @@
 //! A conversation, split by who wrote each part.
 //!
 //! Only the human's words license an action. So [`HumanText`] has no public constructor: it comes only out of
-//! [`Conversation::user`], which first takes out whatever a known harness put into the user's turn.
+//! [`Conversation::user`], which first takes out whatever a known harness put into the user's turn, or back out of
+//! a [`Summary`].
 
 mod harness;
+mod split;
+mod summary;
 
 use std::borrow::Cow;
+
+use split::Split;
+pub use summary::{SUMMARY_BYTES, Summary};
 
 /// The parts in the order that they were said.
 #[derive(Debug, Default)]
@@ -14,6 +20,8 @@ pub struct Conversation<'a> {
     /// The system prompt is a sub-agent's, so its user is another model.
     is_delegated: bool,
     history: History,
+    /// How many of the parts came from a summary.
+    resumed: usize,
 }
 
 #[derive(Debug)]
@@ -61,9 +69,34 @@ impl<'a> Conversation<'a> {
         self.is_delegated |= harness::is_sub_agent(text);
     }
 
-    /// One text block of a user's turn.
+    /// A user's turn of one text block.
     pub fn user(&mut self, text: Cow<'a, str>) {
-        self.parts.push(if self.is_delegated { Part::Brief(text) } else { Part::Human(HumanText(text)) });
+        self.user_turn([text]);
+    }
+
+    /// The text blocks of one user's turn. They go together because a harness may announce content in one block and
+    /// give it in the next.
+    pub fn user_turn(&mut self, blocks: impl IntoIterator<Item = Cow<'a, str>>) {
+        let (mut is_open, mut follows_command) = (false, false);
+        for text in blocks {
+            if is_open {
+                self.environment(text);
+                continue;
+            }
+            let split = Split::of(&text, follows_command);
+            (is_open, follows_command) = (split.is_open, split.has_command);
+            let (injected, rest) = match &text {
+                Cow::Borrowed(text) => pieces(text, &split),
+                Cow::Owned(text) => {
+                    let (injected, rest) = pieces(text, &split);
+                    let own = |piece: Cow<str>| Cow::Owned(piece.into_owned());
+                    (injected.into_iter().map(own).collect(), rest.map(own))
+                }
+            };
+            self.parts.extend(injected.into_iter().map(Part::Environment));
+            let is_brief = self.is_delegated || split.is_brief;
+            self.parts.extend(rest.map(|text| if is_brief { Part::Brief(text) } else { Part::Human(HumanText(text)) }));
+        }
     }
 
     pub fn narration(&mut self, text: Cow<'a, str>) {
@@ -99,4 +132,15 @@ impl HumanText<'_> {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+}
+
+/// The injected stretches of a block, and the rest as one text.
+fn pieces<'a>(text: &'a str, split: &Split) -> (Vec<Cow<'a, str>>, Option<Cow<'a, str>>) {
+    let injected = split.injected.iter().filter_map(|span| text.get(span.clone())).map(Cow::Borrowed).collect();
+    let rest = match split.rest(text).as_slice() {
+        [] => None,
+        [only] => Some(Cow::Borrowed(only.trim())),
+        several => Some(Cow::Owned(several.join(" ").trim().to_owned())),
+    };
+    (injected, rest)
 }
