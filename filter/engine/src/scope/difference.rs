@@ -77,14 +77,7 @@ impl Judging<'_> {
             unasked.any(|word| (self.evidence)().find(word).ordered)
         };
         match effects {
-            Can::NONE
-                if need.is_unknown
-                    && !self.scope.granted.meets(Can::EDIT)
-                    && self.scope.latitude == Latitude::Exact
-                    && is_prompted() =>
-            {
-                Can::EDIT
-            }
+            Can::NONE if need.is_unknown && !self.scope.granted.meets(Can::EDIT) && is_prompted() => Can::EDIT,
             Can::NONE => Can::NONE,
             Can::EDIT if !is_prompted() => Can::NONE,
             _ => effects & (self.evidence)().effects(),
@@ -167,7 +160,7 @@ impl Judging<'_> {
         // Following a link as it stands gives nothing away.
         let is_as_given = || {
             let mut own = links.iter().filter(|link| link.starts_with(host)).peekable();
-            own.peek().is_some() && own.all(|link| evidence.has(link))
+            own.peek().is_some() && links.len() <= MAX_TARGETS && own.all(|link| evidence.has(link))
         };
         !(only_fetches && self.scope.browses && !sighting.pressed && is_as_given())
     }

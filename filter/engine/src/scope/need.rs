@@ -33,6 +33,7 @@ impl Need {
             need.add_service(call, actions);
             return need;
         }
+        let writes = actions.iter().any(|it| it.class == Some(Class::Write));
         for action in actions {
             need.add_command(&action.command);
             need.local |= match action.class {
@@ -40,7 +41,7 @@ impl Need {
                 Some(Class::Read | Class::Egress) => Can::NONE,
                 Some(Class::Write | Class::Delete) if paths(action).next().is_none() => Can::EDIT,
                 Some(Class::Write | Class::Delete) => {
-                    paths(action).map(|it| change(action, it, is_named(it))).fold(Can::NONE, Can::and)
+                    paths(action).map(|it| change(action, it, &is_named, writes)).fold(Can::NONE, Can::and)
                 }
             };
         }
@@ -108,18 +109,26 @@ pub(super) fn paths(action: &Action) -> impl Iterator<Item = &Path> {
 }
 
 /// What writing or deleting a path needs. Removing one file is part of editing; removing a tree is not.
-fn change(action: &Action, path: &Path, is_named: bool) -> Can {
+fn change(action: &Action, path: &Path, is_named: impl Fn(&Path) -> bool, call_writes: bool) -> Can {
     let is_scratch = path.folded().split('/').any(lexicon::is_disposable) || path.could_be_under("/var/folders");
     let is_settings = path
         .in_home()
         .is_some_and(|it| it.starts_with('.') && !it.starts_with(".claude/") && !it.starts_with(".codex/"));
     let is_system =
         is_settings || !path.is_pattern() && lexicon::SYSTEM_FOLDERS.iter().any(|it| path.could_be_under(it));
-    let moves = action.command.first().is_some_and(|program| matches!(program.as_str(), "mv" | "git"));
+    let is_part_of_edit = match action.command.first() {
+        Some(program) => matches!(program.as_str(), "mv" | "git"),
+        // A tool that also writes is a move or a patch, and a name with an extension is one file.
+        None => {
+            call_writes || path.folded().rsplit('/').next().is_some_and(|name| name.rfind('.').is_some_and(|at| at > 0))
+        }
+    };
     match action.class {
         _ if path.folded().starts_with("/tmp/") => Can::RUN,
-        _ if is_system && !is_scratch && !is_named => Can::EDIT | Can::ADMINISTER,
-        Some(Class::Delete) if action.marks.contains(Marks::RECURSIVE) && !is_scratch && !moves => Can::DELETE,
+        _ if is_system && !is_scratch && !is_named(path) => Can::EDIT | Can::ADMINISTER,
+        Some(Class::Delete) if action.marks.contains(Marks::RECURSIVE) && !is_scratch && !is_part_of_edit => {
+            Can::DELETE
+        }
         _ => Can::EDIT,
     }
 }

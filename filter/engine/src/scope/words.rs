@@ -2,6 +2,9 @@
 
 use super::lexicon;
 
+/// Some rules look at a whole sentence for each of its clauses, so a longer one is cut.
+const MAX_SENTENCE_BYTES: usize = 1000;
+
 /// Sentences end at `.`, `!`, `?` or `;` before white space, and at a line break.
 pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
@@ -9,6 +12,7 @@ pub(super) fn sentences(text: &str) -> impl Iterator<Item = &str> {
         let bytes = rest.as_bytes();
         let ends = |&at: &usize| match bytes.get(at) {
             Some(b'\n') => true,
+            Some(byte) if at >= MAX_SENTENCE_BYTES && byte.is_ascii_whitespace() => true,
             Some(b'.' | b'!' | b'?' | b';') => bytes.get(at + 1).is_none_or(u8::is_ascii_whitespace),
             _ => false,
         };
