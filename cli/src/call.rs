@@ -50,7 +50,7 @@ impl Call {
         now_ms: u64,
         ledger: &mut dyn Ledger,
     ) -> Decision {
-        let facts = Facts { identity, now_ms, session: &|| session::Key::new(identity, None, None) };
+        let facts = Facts { goal: None, identity, now_ms, session: &|| session::Key::new(identity, None, None) };
         let judged = self.read(&config.wire.limits, |call| match self.form {
             Form::Declaration => config.policy.judge_declaration(call, &facts, ledger),
             Form::Object | Form::Freeform => config.policy.judge(call, &facts, ledger),

@@ -178,7 +178,7 @@ impl Reading {
             || words::is(word.text, lexicon::wishes)
                 && matches!(previous, "i" | "id" | "we" | "would" | "im" | "also" | "just" | "really")
                 && !soon(4, lexicon::only_asks)
-            || word.text == "help" && stands_as_verb && soon(2, |it| matches!(it, "with" | "out"))
+            || word.text == "help" && stands_as_verb && !soon(3, |it| lexicon::verb(it).is_some() || lexicon::only_asks(it))
             || is_order && word.text == "do" && later.first().is_some_and(|it| it.text != "not")
             || is_order
                 && !words::is(word.text, is_known)
