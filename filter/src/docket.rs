@@ -3,8 +3,9 @@
 use std::{cell::OnceCell, rc::Rc};
 
 use proxy_wasm::{hostcalls, types::LogLevel};
-use remit_engine::{Call, Decision, Facts, Mode, Verb, session};
-use remit_wire::{Fault, Head, Judge, Origin, Request, ToolCall, Verdict};
+use remit_conversation::{Conversation, Detail};
+use remit_engine::{Call, Decision, Facts, Mode, Verb, scope, session};
+use remit_wire::{Carrier, Fault, Head, Judge, Origin, Request, ToolCall, Verdict};
 
 use crate::{log, metrics, now_ms, root::Plugin, shared};
 
@@ -16,6 +17,7 @@ pub struct Docket {
     via: &'static str,
     end_user: Option<Vec<u8>>,
     session: OnceCell<session::Key>,
+    memo: scope::Memo,
     /// A JSON array without its closing bracket.
     records: Vec<u8>,
     unpublished: bool,
@@ -24,8 +26,8 @@ pub struct Docket {
 impl Docket {
     pub fn new(plugin: &Rc<Plugin>, via: &'static str, head: Head) -> Self {
         let end_user = plugin.end_user_header.as_deref().and_then(|name| head.all(name).next()).map(<[u8]>::to_vec);
-        let (session, records) = Default::default();
-        Self { plugin: Rc::clone(plugin), via, end_user, session, records, unpublished: false }
+        let (session, memo, records) = Default::default();
+        Self { plugin: Rc::clone(plugin), via, end_user, session, memo, records, unpublished: false }
     }
 
     /// Writes the records so far to filter state `wasm.remit`.
@@ -47,7 +49,9 @@ impl Docket {
                 session::Key::new(identity.as_deref(), self.end_user.as_deref(), turn.as_deref())
             })
         };
-        by(&self.plugin, &Facts { goal: None, identity: identity.as_deref(), now_ms: now_ms(), session: &session })
+        let source = request.map(Turns);
+        let goal = source.as_ref().map(|source| scope::Goal { source, memo: &self.memo });
+        by(&self.plugin, &Facts { goal, identity: identity.as_deref(), now_ms: now_ms(), session: &session })
     }
 
     fn record(&mut self, decision: &Decision, id: Option<&str>) {
@@ -100,5 +104,36 @@ impl Judge for Docket {
 
     fn now_ms(&mut self) -> u64 {
         now_ms()
+    }
+
+    fn carrier(&mut self) -> Option<&mut dyn Carrier> {
+        (self.plugin.policy.goal_scope != scope::Mode::Off).then_some(self)
+    }
+}
+
+impl Carrier for Docket {
+    fn owner(&self) -> Vec<u8> {
+        let identity = self.plugin.callers.current();
+        let names = identity.as_deref().map(|identity| (identity.agent_type(), identity.subject()));
+        // Debug quotes each field, so no two callers read alike.
+        format!("{names:?}{:?}", self.end_user).into_bytes()
+    }
+
+    fn essentials(&self, result: &str, limit: usize) -> Option<String> {
+        Some(scope::essentials(result, limit)).filter(|kept| *kept != scope::essentials("", limit))
+    }
+
+    fn update_summaries(&mut self, bucket: u32, change: &mut dyn FnMut(&[u8]) -> Option<Vec<u8>>) {
+        // The next request's records say so if a summary is lost.
+        shared::update(&format!("remit.summaries.{bucket}"), change);
+    }
+}
+
+/// The kept request, read only when a call needs its scope.
+struct Turns<'a>(&'a Request);
+
+impl scope::Source for Turns<'_> {
+    fn read(&self, detail: Detail, visit: &mut dyn FnMut(&Conversation<'_>)) {
+        self.0.conversation(detail, visit);
     }
 }

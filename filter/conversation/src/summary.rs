@@ -20,6 +20,9 @@ const HEADER_BYTES: usize = 3;
 /// Stands where text was left out, and ends a sentence on both sides.
 const GAP: &str = "\n\n";
 
+const SENTENCE_ENDS: [&str; 9] = [". ", ".\n", "? ", "?\n", "! ", "!\n", "\n\n", "\n\r\n", "。"];
+const REFUSAL: &str = "[remit]";
+
 const IS_DELEGATED: u8 = 1;
 const IS_LOST: u8 = 2;
 
@@ -95,7 +98,7 @@ impl Summary {
     pub fn with_reply(&self, narration: &str) -> Vec<u8> {
         let mut summary = self.clone();
         if !narration.is_empty() {
-            summary.push(NARRATION, &abridge(narration, NARRATION_BYTES));
+            summary.push(NARRATION, &ending(narration));
         }
         summary.0
     }
@@ -125,21 +128,21 @@ impl<'a> Kept<'a> {
         let first_human = turns.iter().find(|turn| turn.1 == HUMAN);
         let last_human = turns.iter().rfind(|turn| turn.1 == HUMAN);
         for (at, kind, text, _) in [first_human, last_human, rest.next()].into_iter().flatten() {
-            self.add(*at, *kind, abridge(text, if *kind == HUMAN { TURN_BYTES } else { NARRATION_BYTES }));
+            self.add(*at, *kind, shorten(*kind, text));
         }
         if let Some((at, text)) = narration.or(last_human.and_then(|turn| turn.3)) {
-            self.add(at, NARRATION, abridge(text, NARRATION_BYTES));
+            self.add(at, NARRATION, ending(text));
         }
         // Stopping at the first that does not fit, so that no turn outlives a later one that took it back.
         for (at, kind, text, _) in rest.rev() {
-            self.add(*at, *kind, abridge(text, if *kind == HUMAN { TURN_BYTES } else { NARRATION_BYTES }));
+            self.add(*at, *kind, shorten(*kind, text));
             if !self.parts.contains_key(at) {
                 break;
             }
         }
         for (turn, _, _, proposal) in turns.iter().rev() {
             if let Some((at, text)) = proposal.filter(|_| self.parts.contains_key(turn)) {
-                self.add(at, NARRATION, abridge(text, NARRATION_BYTES));
+                self.add(at, NARRATION, ending(text));
             }
         }
     }
@@ -152,17 +155,34 @@ impl<'a> Kept<'a> {
     }
 }
 
-/// The start and the end of a long text, in whole sentences: half of "don't push" would ask for a push.
+fn shorten(kind: u8, text: &str) -> Cow<'_, str> {
+    abridge(text, if kind == HUMAN { TURN_BYTES } else { NARRATION_BYTES })
+}
+
+/// What a "yes" answers. A refusal must still read as one, since agreeing with it grants nothing.
+fn ending(narration: &str) -> Cow<'_, str> {
+    match narration.find(REFUSAL).filter(|_| narration.len() > NARRATION_BYTES) {
+        Some(at) => abridge(narration.split_at(at).1, NARRATION_BYTES),
+        None => tail(narration, NARRATION_BYTES).into(),
+    }
+}
+
+/// The start and the end of a long text.
 fn abridge(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();
     }
     let half = (limit - GAP.len()) / 2;
     let (head, _) = text.split_at(text.floor_char_boundary(half));
-    let (_, tail) = text.split_at(text.ceil_char_boundary(text.len() - half));
-    let ends = [". ", ".\n", "? ", "?\n", "! ", "!\n", "\n\n", "\n\r\n", "。"];
-    let head_end = ends.iter().filter_map(|end| Some(head.rfind(end)? + end.len())).max();
-    let head_end = head_end.or_else(|| head.rfind(char::is_whitespace)).unwrap_or(0);
-    let tail_start = ends.iter().filter_map(|end| Some(tail.find(end)? + end.len())).min().unwrap_or(tail.len());
-    [head.split_at(head_end).0, GAP, tail.split_at(tail_start).1].concat().into()
+    let end = SENTENCE_ENDS.iter().filter_map(|end| Some(head.rfind(end)? + end.len())).max();
+    let (head, _) = head.split_at(end.or_else(|| head.rfind(char::is_whitespace)).unwrap_or(0));
+    [head, GAP, tail(text, half)].concat().into()
+}
+
+/// Whole sentences only: the end of "don't push" would ask for a push.
+fn tail(text: &str, limit: usize) -> &str {
+    let Some(start) = text.len().checked_sub(limit).filter(|start| *start > 0) else { return text };
+    let (_, tail) = text.split_at(text.ceil_char_boundary(start));
+    let start = SENTENCE_ENDS.iter().filter_map(|end| Some(tail.find(end)? + end.len())).min();
+    tail.split_at(start.unwrap_or(tail.len())).1
 }

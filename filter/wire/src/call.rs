@@ -2,7 +2,7 @@
 
 use remit_json::Value;
 
-use crate::{Fault, Request};
+use crate::{Carrier, Fault, Request};
 
 /// A call as every client will read it.
 #[derive(Clone, Copy, Debug)]
@@ -41,4 +41,9 @@ pub trait Judge {
 
     /// Shows `change` a bucket of storage that all workers share, and atomically stores what it returns, if anything.
     fn update_notes(&mut self, bucket: u32, change: &mut dyn FnMut(&[u8]) -> Option<Vec<u8>>);
+
+    /// `None` if nothing will ask for a conversation, so that no summary of one need be kept.
+    fn carrier(&mut self) -> Option<&mut dyn Carrier> {
+        None
+    }
 }

@@ -7,6 +7,7 @@ use crate::{
     Head, Request,
     anthropic::Anthropic,
     bedrock::{Converse, Invoke},
+    carry::Keeping,
     fault::Stop,
     frame::{Event, Framing},
     gate::Gate,
@@ -17,6 +18,7 @@ use crate::{
     ollama::Ollama,
     openai_chat::OpenaiChat,
     openai_responses::OpenaiResponses,
+    turns::{self, Layout},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -81,6 +83,14 @@ pub(crate) trait Provider {
 
     /// The text of the conversation's first user turn.
     fn first_user_turn(&self, request: Value) -> Option<String>;
+
+    fn layout(&self) -> &'static Layout {
+        &turns::MESSAGES
+    }
+
+    fn keeping<'a>(&self, _request: Value<'a>) -> Option<Keeping<'a>> {
+        None
+    }
 
     /// Whether the request leaves the model no choice but to call a tool.
     fn forces_call(&self, _request: Value) -> Option<bool> {

@@ -73,7 +73,10 @@ impl Exchange {
             Route::McpAnswers => Receiving::Awaited(&Relay),
             _ => provider.map_or(Receiving::Unread, Receiving::Awaited),
         };
-        let request = Request::new(provider, settings.limits.json_depth);
+        let mut request = Request::new(provider, settings.limits.json_depth);
+        request.opens_conversation = matches!(route, Route::Read(Dialect::OpenaiResponses, _))
+            && head.text(":method") == "POST"
+            && head.text(":path").split('?').next().is_some_and(|path| path.ends_with("/conversations"));
         Some(Self {
             settings: Rc::clone(settings),
             budget: budget.clone(),

@@ -14,6 +14,7 @@ use crate::{
     marker::Markers,
     openai_chat::{Entry, rewrite_message},
     request::first_user_text,
+    turns::Layout,
 };
 
 pub(crate) struct Ollama;
@@ -50,6 +51,10 @@ impl Provider for Ollama {
 
     fn error(&self, _: u16, message: &str) -> String {
         json!({"error": message}).to_string()
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &Layout { wrapper: None, system: &["system"], turns: &["messages", "prompt"] }
     }
 
     fn first_user_turn(&self, request: Value) -> Option<String> {

@@ -3,6 +3,7 @@
 use crate::{
     Answer, Dialect, Fault, Head, HeaderEdit, Judge, Request, Settings,
     budget::Lease,
+    carry::Link,
     fault::Stop,
     hosted::Declarations,
     judging::Judging,
@@ -94,6 +95,9 @@ impl Outbound {
             return Ok(unchanged());
         }
         let document = request.parse()?;
+        if let Some(keeping) = request.provider().and_then(|provider| provider.keeping(document.root())) {
+            request.link.get_or_init(|| Link::open(keeping, judge));
+        }
         let mut judging = Judging::new(judge, request, settings, false);
         let mirror = match &self.kind {
             _ if self.fit == Fit::Unproven && !mcp::is_rpc(document.root()) => {

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::{
     Fault, Head,
+    carry::{self, Keeping},
     dialect::{Provider, Stream},
     fault::Stop,
     hosted::{Declarations, Sorted},
@@ -22,7 +23,12 @@ pub(crate) struct Anthropic;
 
 impl Provider for Anthropic {
     fn whole(&self, reply: Value, judging: &mut Judging) -> Result<Option<String>, Stop> {
-        Ok(judge_message(reply, judging)?.rewritten)
+        let rewritten = judge_message(reply, judging)?.rewritten;
+        if judging.request.is_carried_on() {
+            let id = reply.text("id")?.map(String::from);
+            carry::leave_reply(id.as_slice(), reply, rewritten.as_deref(), judging);
+        }
+        Ok(rewritten)
     }
 
     fn stream(&self) -> Box<dyn Stream> {
@@ -46,6 +52,11 @@ impl Provider for Anthropic {
             _ => "invalid_request_error",
         };
         json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
+    }
+
+    fn keeping<'a>(&self, request: Value<'a>) -> Option<Keeping<'a>> {
+        request.field("thread").ok()??;
+        Some(Keeping { previous: thread::previous(request).ok()?, may_continue: true })
     }
 
     fn first_user_turn(&self, request: Value) -> Option<String> {

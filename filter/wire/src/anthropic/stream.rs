@@ -9,6 +9,7 @@ use super::{Anthropic, is_call, is_truncated, judge_message, thread};
 use crate::{
     Fault,
     blocks::{End, OpenCall, OpenCalls, Positions},
+    carry,
     dialect::{Provider, Stream},
     fault::Stop,
     frame::Event,
@@ -29,11 +30,17 @@ pub(super) struct Events {
     calls: OpenCalls,
     /// The positions of the provider's own tools, the only other blocks that take arguments.
     hosted: BTreeSet<usize>,
+    /// What the agent has said, where a thread's next request will need it.
+    said: Option<String>,
 }
 
 impl Stream for Events {
     fn markers(&self) -> Option<Markers> {
-        (!self.positions.renumbers() && !self.calls.all_refused()).then_some(&[b"_start", b"tool_u", b"partial_j"])
+        (!self.positions.renumbers() && !self.calls.all_refused() && self.said.is_none()).then_some(&[
+            b"_start",
+            b"tool_u",
+            b"partial_j",
+        ])
     }
 
     fn call_markers(&self) -> Markers {
@@ -43,7 +50,8 @@ impl Stream for Events {
     fn read(&mut self, event: Event, gate: &mut Gate) -> Result<(), Stop> {
         let Some(json) = event.json else { return gate.pass(event) };
         let kind = json.text("type")?;
-        let read = match kind.as_deref().or(event.frame.name.as_deref()).unwrap_or_default() {
+        let kind = kind.as_deref().or(event.frame.name.as_deref()).unwrap_or_default();
+        let read = match kind {
             "message_start" => self.start_message(event, json, gate),
             START => self.start(event, json, gate),
             DELTA => self.continue_block(DELTA, event, json, gate),
@@ -57,6 +65,7 @@ impl Stream for Events {
             _ => gate.pass(event),
         };
         self.remember_refusals(gate);
+        self.carry(kind, json, gate);
         read
     }
 
@@ -81,12 +90,27 @@ impl Stream for Events {
     fn keep_alive(&self) -> Option<(Option<&'static str>, &'static str)> {
         Some((Some("ping"), r#"{"type": "ping"}"#))
     }
+
+    fn size(&self) -> usize {
+        self.said.as_ref().map_or(0, String::capacity)
+    }
 }
 
 impl Events {
     fn remember_refusals(&mut self, gate: &mut Gate) {
         for (id, text) in self.calls.take_refusals() {
             thread::remember(self.message_id.as_deref(), id.as_deref(), &text, gate.judging.judge);
+            self.said.iter_mut().for_each(|said| said.extend([" ", &text]));
+        }
+    }
+
+    /// Leaves the summary as soon as the message has an id, and again once its text is known.
+    fn carry(&mut self, kind: &str, json: Value, gate: &mut Gate) {
+        let Some(said) = &mut self.said else { return };
+        let text = || json.object("delta").ok()??.text("text").ok()?;
+        said.extend(text());
+        if matches!(kind, "message_start" | "message_delta") {
+            carry::leave(self.message_id.as_slice(), || said.clone(), &mut gate.judging);
         }
     }
 
@@ -96,6 +120,7 @@ impl Events {
             return Err(Fault::Unclear("a second message starts inside the first").into());
         }
         self.message_id = message.text("id")?.map(String::from);
+        self.said = gate.judging.request.is_carried_on().then(String::new);
         for block in message.list("content")? {
             self.positions.add(Some(self.positions.count() as u64), is_call(block)?)?;
         }

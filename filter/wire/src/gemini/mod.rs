@@ -18,6 +18,7 @@ use crate::{
     judging::Judging,
     marker::Markers,
     request::first_user_text,
+    turns::Layout,
 };
 
 pub(crate) struct Gemini;
@@ -56,6 +57,10 @@ impl Provider for Gemini {
             _ => "INVALID_ARGUMENT",
         };
         json!({"error": {"code": code, "message": message, "status": status}}).to_string()
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &Layout { wrapper: Some("request"), system: &["systemInstruction", "system_instruction"], turns: &["contents"] }
     }
 
     fn first_user_turn(&self, request: Value) -> Option<String> {

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::item::MARK;
 use crate::{
     Fault, Judge,
+    carry::Keeping,
     json::{Fields, array, patch},
     notes,
 };
@@ -23,6 +24,15 @@ pub(super) fn remember(keys: &[String], failure: &str, judge: &mut dyn Judge) {
 pub(super) fn conversation(body: Value<'_>) -> Result<Option<Cow<'_, str>>, Fault> {
     let Some(conversation) = body.field("conversation")? else { return Ok(None) };
     Ok(conversation.field("id")?.unwrap_or(conversation).as_str())
+}
+
+pub(super) fn keeping(request: Value<'_>) -> Result<Keeping<'_>, Fault> {
+    let conversation = conversation(request)?;
+    let is_stored = conversation.is_some() || request.field("store")?.and_then(Value::as_bool) != Some(false);
+    let previous = request.text("previous_response_id")?.or(conversation);
+    let resends =
+        || request.field("input").is_ok_and(|input| input.into_iter().flat_map(Value::items).any(is_from_model));
+    Ok(Keeping { may_continue: is_stored && (previous.is_some() || !resends()), previous })
 }
 
 /// The `input` to send instead, if it needs a change.

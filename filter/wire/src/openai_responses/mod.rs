@@ -13,6 +13,7 @@ use serde_json::json;
 use self::snapshot::Ledger;
 use crate::{
     Fault, Head,
+    carry::Keeping,
     dialect::{Provider, Stream},
     fault::Stop,
     hosted::{Declarations, Sorted},
@@ -20,6 +21,7 @@ use crate::{
     judging::Judging,
     openai_chat::OpenaiChat,
     request::first_user_text,
+    turns::Layout,
 };
 
 pub(crate) struct OpenaiResponses;
@@ -57,6 +59,14 @@ impl Provider for OpenaiResponses {
 
     fn error(&self, status: u16, message: &str) -> String {
         OpenaiChat.error(status, message)
+    }
+
+    fn layout(&self) -> &'static Layout {
+        &Layout { wrapper: None, system: &["instructions"], turns: &["input", "items"] }
+    }
+
+    fn keeping<'a>(&self, request: Value<'a>) -> Option<Keeping<'a>> {
+        history::keeping(request).ok()
     }
 
     fn first_user_turn(&self, request: Value) -> Option<String> {

@@ -6,7 +6,7 @@ use remit_json::{Document, Value};
 
 use super::{history, item::Item};
 use crate::{
-    Fault,
+    Fault, carry,
     fault::Stop,
     json::{Fields, array, set},
     judging::{Judging, Outcome},
@@ -62,7 +62,9 @@ impl Ledger {
                 *slot = sent;
             }
         }
-        Ok((changed || rulings.cleared().is_none()).then(|| set(response, list, &array(output))))
+        let rewritten = (changed || rulings.cleared().is_none()).then(|| set(response, list, &array(output)));
+        carry::leave_reply(&self.keys, response, rewritten.as_deref(), judging);
+        Ok(rewritten)
     }
 
     /// Notes a verdict, and returns the item that the client gets.
