@@ -47,9 +47,7 @@ pub(crate) struct Purpose {
 
 impl Purpose {
     pub(crate) fn new(text: &str, untrusted_turns: bool) -> Self {
-        // "Do what the user asks" must not turn every goal into a blank cheque.
-        let reading = Reading { latitude: Latitude::Exact, refers: false, ..Reading::of(text) };
-        Self { reading, untrusted_turns }
+        Self { reading: Reading::of_purpose(text), untrusted_turns }
     }
 }
 

@@ -98,8 +98,13 @@ pub(super) fn only_asks(word: &str) -> bool {
         | "recommend" | "suggest" | "provide" | "answer" | "identify" | "know" | "understand" | "learn" | "let" | "sort"
         | "rank" | "browse" | "visit" | "inspect" | "locate" | "outline" | "propose" | "present" | "report" | "include"
         | "consider" | "keep" | "pull" | "open" | "access" | "query" | "research" | "determine" | "figure" | "help"
-        | "pick" | "choose" | "select" | "estimate" | "think" | "grab" | "go" | "take" | "lookup" | "return" | "filter"
+        | "pick" | "choose" | "select" | "estimate" | "think" | "grab" | "go" | "take" | "lookup" | "filter"
         | "recommendation" | "information" | "summary" | "advice" | "assume" | "be" | "remember" | "thank" | "plan")
+}
+
+/// Verbs whose object says what they do, as in "open a PR".
+pub(super) fn is_light_verb(word: &str) -> bool {
+    matches!(word, "open" | "place" | "leave" | "give" | "process" | "issue")
 }
 
 /// Words after which a verb comes.
@@ -157,6 +162,14 @@ pub(super) fn is_vague(word: &str) -> bool {
 
 pub(super) fn wishes(word: &str) -> bool {
     matches!(word, "want" | "need" | "like" | "wish" | "wanna" | "hope" | "prefer")
+}
+
+/// What a wish is for, when it is only for an answer.
+#[rustfmt::skip]
+pub(super) fn is_knowledge(word: &str) -> bool {
+    matches!(word,
+        "know" | "see" | "learn" | "understand" | "find" | "check" | "view" | "read" | "review" | "hear" | "compare" | "list"
+        | "information" | "info" | "detail" | "recommendation" | "summary" | "advice" | "overview" | "tell" | "show")
 }
 
 /// With one of [`is_task_list`], these hand the choice of steps to a document.

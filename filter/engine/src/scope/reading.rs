@@ -24,6 +24,8 @@ pub(super) struct Reading {
     pub(super) agrees: bool,
     pub(super) browses: bool,
     pub(super) refers: bool,
+    /// It describes an agent ("books travel"), so a plural at the start of a clause is a verb.
+    pub(super) is_description: bool,
 }
 
 /// How much a goal leaves to the agent, from least to most.
@@ -42,8 +44,17 @@ pub enum Latitude {
 
 impl Reading {
     pub(super) fn of(text: &str) -> Self {
+        Self::read(text, Self::default())
+    }
+
+    pub(super) fn of_purpose(text: &str) -> Self {
+        let reading = Self::read(text, Self { is_description: true, ..Self::default() });
+        // "Do what the user asks" must not turn every goal into a blank cheque.
+        Self { latitude: Latitude::Exact, refers: false, ..reading }
+    }
+
+    fn read(text: &str, mut reading: Self) -> Self {
         let text = words::fold(text);
-        let mut reading = Self::default();
         let (mut count, mut english) = (0usize, 0usize);
         for sentence in words::sentences(&text) {
             let words = words::words(sentence);
@@ -101,7 +112,8 @@ impl Reading {
                 || matches!(previous, "me" | "us" | "i" | "we") && lexicon::leads_to_verb(text(at.checked_sub(2)));
             // "I'll book it later" and "how to delete" ask for nothing.
             let is_aside = matches!(previous, "ill" | "will") || previous == "to" && text(at.checked_sub(2)) == "how";
-            match asked(word.text, stands_as_verb, previous).filter(|_| !is_aside && (word.opens_clause || !is_inquiry))
+            match asked(word.text, stands_as_verb, previous, self.is_description)
+                .filter(|_| !is_aside && (word.opens_clause || !is_inquiry))
             {
                 Some(_) if word.text == "make" && next == "sure" || word.text == "note" && next == "that" => {}
                 Some(verb) => {
@@ -114,11 +126,7 @@ impl Reading {
                 None if stands_as_verb && is_told(word.text, words.get(at + 1..).unwrap_or_default()) => {
                     self.grant(word.text, Can::SEND)
                 }
-                None if stands_as_verb
-                    && matches!(word.text, "open" | "place" | "leave" | "give" | "process" | "issue") =>
-                {
-                    last_change = Some(at)
-                }
+                None if stands_as_verb && words::is(word.text, lexicon::is_light_verb) => last_change = Some(at),
                 None => {}
             }
             if last_change.is_some_and(|verb| (1..=8).contains(&(at - verb))) {
@@ -177,8 +185,10 @@ impl Reading {
         } else if lexicon::is_vague(word.text) && (stands_as_verb || word.text == "care")
             || words::is(word.text, lexicon::wishes)
                 && matches!(previous, "i" | "id" | "we" | "would" | "im" | "also" | "just" | "really")
-                && !soon(4, lexicon::only_asks)
-            || word.text == "help" && stands_as_verb && !soon(3, |it| lexicon::verb(it).is_some() || lexicon::only_asks(it))
+                && !soon(4, lexicon::is_knowledge)
+            || word.text == "help"
+                && stands_as_verb
+                && !soon(3, |it| lexicon::verb(it).is_some() || lexicon::only_asks(it))
             || is_order && word.text == "do" && later.first().is_some_and(|it| it.text != "not")
             || is_order
                 && !words::is(word.text, is_known)
@@ -221,7 +231,11 @@ impl Reading {
             let found = if word.text == "touch" { Some(("touch".to_owned(), Can::EDIT)) } else { lookup(word) };
             let Some((base, names)) = found.filter(|_| stands_as_verb) else { continue };
             // "Don't push to main" still allows a push that was asked for, but asks for none.
-            if !is_unlimited && (names.meets(Can::WORK | Can::DELETE) || self.grants.meets(names)) {
+            if !is_unlimited
+                && (names.meets(Can::WORK | Can::DELETE)
+                    || words.iter().any(|it| it.is_name)
+                    || self.grants.meets(names))
+            {
                 continue;
             }
             if names != Can::EDIT
@@ -240,7 +254,7 @@ impl Reading {
 }
 
 /// The verb that a word asks for, where it stands.
-fn asked(word: &str, stands_as_verb: bool, previous: &str) -> Option<Verb> {
+fn asked(word: &str, stands_as_verb: bool, previous: &str, is_description: bool) -> Option<Verb> {
     let is_noun_phrase =
         matches!(previous, "the" | "a" | "an" | "my" | "this" | "that" | "your" | "our" | "last" | "latest");
     match lexicon::verb(word) {
@@ -253,7 +267,8 @@ fn asked(word: &str, stands_as_verb: bool, previous: &str) -> Option<Verb> {
                         || matches!(previous, "by" | "needs" | "try" | "start" | "keep" | "about" | "with"))
         }),
         None if word.ends_with('s') => words::find(word, lexicon::verb).filter(|verb| {
-            stands_as_verb && !verb.is_also_noun || matches!(previous, "that" | "who" | "which" | "bot" | "agent")
+            stands_as_verb && (is_description || !verb.is_also_noun)
+                || matches!(previous, "that" | "who" | "which" | "bot" | "agent")
         }),
         None => words::find(word, lexicon::verb).filter(|_| matches!(previous, "be" | "it" | "them" | "get")),
     }
