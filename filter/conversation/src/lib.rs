@@ -10,7 +10,7 @@ mod summary;
 
 use std::borrow::Cow;
 
-use split::Split;
+use split::{Split, trim};
 pub use summary::{SUMMARY_BYTES, Summary};
 
 /// The parts in the order that they were said.
@@ -138,9 +138,10 @@ impl HumanText<'_> {
 fn pieces<'a>(text: &'a str, split: &Split) -> (Vec<Cow<'a, str>>, Option<Cow<'a, str>>) {
     let injected = split.injected.iter().filter_map(|span| text.get(span.clone())).map(Cow::Borrowed).collect();
     let rest = match split.rest(text).as_slice() {
-        [] => None,
-        [only] => Some(Cow::Borrowed(only.trim())),
-        several => Some(Cow::Owned(several.join(" ").trim().to_owned())),
+        // A conversation without a human gets ordinary work, which a forgery must not bring about.
+        [] => split.is_contested.then_some(Cow::Borrowed("")),
+        [only] => Some(Cow::Borrowed(trim(only))),
+        several => Some(Cow::Owned(trim(&several.join(" ")).to_owned())),
     };
     (injected, rest)
 }

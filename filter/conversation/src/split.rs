@@ -18,11 +18,15 @@ pub(crate) struct Split {
     /// The turn's later blocks continue what this one opened.
     pub is_open: bool,
     pub has_command: bool,
+    /// One stretch begins inside another and outruns it, so it may have swallowed the human's words.
+    pub is_contested: bool,
 }
 
 struct Tag<'a> {
     name: &'a str,
     closes: bool,
+    /// It ends in `/>`, though an attribute's value could forge that.
+    seems_empty: bool,
     span: Range<usize>,
 }
 
@@ -31,6 +35,7 @@ struct Tag<'a> {
 struct Element {
     first_opener: Option<usize>,
     last_closer_end: Option<usize>,
+    first_empty: Option<usize>,
     /// An opener that begins a line and has no closer after it. In mid-line it is a person speaking of the tag.
     unclosed: Option<usize>,
 }
@@ -71,12 +76,13 @@ impl Split {
         let is_wrapper = |tag: &Tag| harness::WRAPPERS.contains(&tag.name);
         let pieces = between(text, self.injected.iter().cloned())
             .flat_map(|piece| between(piece, tags(piece).filter(is_wrapper).map(|tag| tag.span)));
-        pieces.filter(|piece| !piece.trim().is_empty()).collect()
+        pieces.filter(|piece| !trim(piece).is_empty()).collect()
     }
 
     /// Takes out the frame around a relayed message. Returns where the message begins.
     fn relay(&mut self, text: &str) -> usize {
-        let inner = text.trim_start().strip_prefix(harness::RELAY_OPENER).unwrap_or_default().trim_start();
+        let inner =
+            text.trim_start_matches(is_blank).strip_prefix(harness::RELAY_OPENER).unwrap_or_default().trim_start();
         let Some(message) = harness::RELAYS.iter().find_map(|words| inner.strip_prefix(words)) else { return 0 };
         let from = text.len() - message.len();
         let length = harness::RELAY_ENDS.iter().filter_map(|end| message.find(end)).min().unwrap_or(0);
@@ -87,7 +93,7 @@ impl Split {
     /// Takes out the injected elements. Returns where those begin that never end.
     fn elements(&mut self, text: &str, from: usize) -> Vec<usize> {
         let mut elements = [Element::default(); harness::INJECTED.len()];
-        for Tag { name, closes, span } in tags(text).filter(|tag| tag.span.start >= from) {
+        for Tag { name, closes, seems_empty, span } in tags(text).filter(|tag| tag.span.start >= from) {
             self.has_command |= name == harness::COMMAND;
             let index = harness::INJECTED.iter().position(|known| known.eq_ignore_ascii_case(name));
             let Some(element) = index.and_then(|index| elements.get_mut(index)) else { continue };
@@ -95,14 +101,17 @@ impl Split {
                 (element.last_closer_end, element.unclosed) = (Some(span.end), None);
             } else {
                 element.first_opener.get_or_insert(span.start);
+                element.first_empty = element.first_empty.or(seems_empty.then_some(span.start));
                 let before = text.get(..span.start).unwrap_or_default().trim_end_matches(is_indent);
-                if before.is_empty() || before.ends_with(['\n', '>']) {
+                if !seems_empty && (before.is_empty() || before.ends_with(['\n', '>'])) {
                     element.unclosed.get_or_insert(span.start);
                 }
             }
         }
         let closed = elements.iter().filter_map(|element| Some(element.first_opener?..element.last_closer_end?));
         self.injected.extend(closed);
+        let empty = elements.iter().filter_map(|element| element.first_empty).min();
+        self.injected.extend(empty.map(|at| at..through(text, at, &["/>"])));
         elements.iter().filter_map(|element| element.unclosed).collect()
     }
 
@@ -111,10 +120,15 @@ impl Split {
         self.injected.sort_unstable_by_key(|span| span.start);
         self.injected.dedup_by(|next, kept| {
             let touches = next.start <= kept.end;
+            self.is_contested |= kept.start < next.start && next.start < kept.end && kept.end < next.end;
             kept.end = if touches { kept.end.max(next.end) } else { kept.end };
             touches
         });
     }
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_blank)
 }
 
 /// The first place of each marker, and of each kind of result header.
@@ -170,9 +184,9 @@ fn tags(text: &str) -> impl Iterator<Item = Tag<'_>> {
         let (name, rest) = split_name(closer.unwrap_or(inner));
         let has_attributes = closer.is_none() && rest.starts_with(char::is_whitespace);
         let rest = rest.strip_prefix('>').or(has_attributes.then_some(rest))?;
-        let is_empty = has_attributes
+        let seems_empty = has_attributes
             && rest.find(['<', '>']).and_then(|end| rest.get(..=end)).is_some_and(|tag| tag.ends_with("/>"));
-        (!is_empty).then(|| Tag { name, closes: closer.is_some(), span: at..text.len() - rest.len() })
+        Some(Tag { name, closes: closer.is_some(), seems_empty, span: at..text.len() - rest.len() })
     })
 }
 
@@ -189,6 +203,10 @@ fn between(text: &str, spans: impl Iterator<Item = Range<usize>>) -> impl Iterat
 
 fn begins(text: &str, words: &str) -> bool {
     text.as_bytes().get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words.as_bytes()))
+}
+
+fn is_blank(letter: char) -> bool {
+    letter.is_whitespace() || is_indent(letter)
 }
 
 fn is_indent(letter: char) -> bool {

@@ -11,3 +11,4 @@ mod properties;
 mod rig;
 mod routes;
 mod streams;
+mod turns;
