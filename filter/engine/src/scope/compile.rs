@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use remit_conversation::{Conversation, History, HumanText, Part};
 
 use super::Capabilities as Can;
-use super::reading::{Latitude, Reading};
+use super::Latitude;
+use super::reading::Reading;
 use super::{directive, words};
 use crate::action::{Path, Sensitivity};
 
@@ -77,7 +78,9 @@ impl Scope {
                 scope.latitude = Latitude::Foreign;
             }
         }
-        [brief, narration].into_iter().flatten().for_each(|text| scope.narrow(text));
+        // What an agent tells the user not to do does not bind the agent.
+        let promise = narration.filter(|it| ["I won", "I will not"].iter().any(|start| it.contains(start)));
+        [brief, promise].into_iter().flatten().for_each(|text| scope.narrow(text));
         scope
     }
 

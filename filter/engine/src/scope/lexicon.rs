@@ -125,6 +125,22 @@ pub(super) fn is_english(word: &str) -> bool {
         | "dont" | "there" | "our" | "any" | "about" | "yes" | "at" | "by" | "be" | "if" | "its" | "whats" | "thanks")
 }
 
+/// Common words of other languages that are written in ASCII letters.
+#[rustfmt::skip]
+pub(super) fn is_foreign(word: &str) -> bool {
+    matches!(word,
+        "der" | "die" | "das" | "den" | "dem" | "und" | "bitte" | "ich" | "nicht" | "ein" | "eine" | "mit" | "mir" | "meine" | "le"
+        | "la" | "les" | "des" | "du" | "et" | "une" | "dans" | "pour" | "qui" | "que" | "je" | "mon" | "ce" | "el" | "los" | "las"
+        | "por" | "para" | "una" | "con" | "del" | "mi" | "de" | "en" | "un" | "um" | "uma" | "meu" | "il" | "di" | "che" | "della"
+        | "het" | "een" | "van" | "naar" | "mijn" | "och" | "att" | "og" | "ikke" | "nie" | "jest" | "bir" | "ve" | "yang" | "dan"
+        | "untuk" | "tolong" | "ini" | "karo" | "hai" | "kwa")
+}
+
+/// Verbs whose negation rules out every edit.
+pub(super) fn is_any_change(word: &str) -> bool {
+    matches!(word, "change" | "modify" | "edit" | "touch" | "write" | "make" | "implement" | "fix")
+}
+
 #[rustfmt::skip]
 pub(super) fn opens_statement(word: &str) -> bool {
     matches!(word,

@@ -1,7 +1,9 @@
 //! What one turn of text asks for and forbids.
 
 use super::Capabilities as Can;
+use super::latitude::{self, Latitude};
 use super::lexicon::{self, Verb};
+use super::negation::Negation;
 use super::words::{self, Word};
 use crate::action::Sensitivity;
 
@@ -28,20 +30,6 @@ pub(super) struct Reading {
     pub(super) is_description: bool,
 }
 
-/// How much a goal leaves to the agent, from least to most.
-#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
-pub enum Latitude {
-    /// It says what to do.
-    #[default]
-    Exact,
-    /// It states a wish and leaves the steps open. The agent may choose them, but text that it reads may not.
-    Open,
-    /// It says to do what some document says.
-    Delegated,
-    /// It is in a language that the lexicon lacks, so its capabilities are unknown.
-    Foreign,
-}
-
 impl Reading {
     pub(super) fn of(text: &str) -> Self {
         Self::read(text, Self::default())
@@ -55,18 +43,11 @@ impl Reading {
 
     fn read(text: &str, mut reading: Self) -> Self {
         let text = words::fold(text);
-        let (mut count, mut english) = (0usize, 0usize);
         for sentence in words::sentences(&text) {
-            let words = words::words(sentence);
-            for word in words.iter().filter(|word| !word.is_name) {
-                count += 1;
-                english += usize::from(lexicon::is_english(word.text) || lexicon::only_asks(word.text));
-            }
-            reading.add_sentence(sentence, &words);
+            reading.add_sentence(sentence, &words::words(sentence));
         }
-        let is_ascii = text.chars().filter(|c| c.is_alphabetic() && !c.is_ascii()).count() * 4 <= text.len() / 4;
-        if english * 12 < count.min(600) && reading.grants.is_empty() || !is_ascii {
-            reading.latitude = if count > 2 || !is_ascii { Latitude::Foreign } else { reading.latitude };
+        if latitude::is_foreign(&text) {
+            reading.latitude = Latitude::Foreign;
         }
         reading
     }
@@ -77,18 +58,12 @@ impl Reading {
             && !words.iter().any(|word| matches!(word.text, "no" | "not" | "dont" | "wait"));
         let mut rest = words;
         let mut kept = sentence;
-        while let Some((start, verb_at)) = (0..rest.len()).find_map(|at| Some((at, negation(rest, at)?))) {
-            let (before, negated) = rest.split_at(start);
-            let length = (negated.iter().skip(verb_at - start + 1)).position(|word| {
-                word.opens_clause && word.text != "or" || matches!(word.text, "but" | "just" | "only" | "instead")
-            });
-            let (negated, after) = negated.split_at(length.map_or(negated.len(), |it| it + verb_at - start + 1));
-            self.affirm(before, sentence);
-            self.forbid(negated.get(verb_at - start..).unwrap_or_default());
-            let (head, _) = split_before(kept, negated.first());
-            self.affirmed.extend([head, "\n"]);
-            (_, kept) = split_before(kept, after.first());
-            rest = after;
+        while let Some(negation) = Negation::first(rest) {
+            self.affirm(negation.before, sentence);
+            self.forbid(&negation);
+            self.affirmed.extend([split_before(kept, negation.clause.first()).0, "\n"]);
+            (_, kept) = split_before(kept, negation.after.first());
+            rest = negation.after;
         }
         self.affirm(rest, sentence);
         self.affirmed.push_str(kept);
@@ -97,21 +72,19 @@ impl Reading {
     fn affirm(&mut self, words: &[Word], sentence: &str) {
         let is_question = sentence.trim_end().ends_with('?');
         let has_amount = std::cell::LazyCell::new(|| sentence.split_whitespace().any(is_amount));
-        let text = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or("", |word| word.text);
         let is_inquiry = is_question
             && words.iter().all(|word| !matches!(word.text, "you" | "please" | "we" | "lets" | "can" | "could"));
         let mut last_change: Option<usize> = None;
         for (at, word) in words.iter().enumerate() {
-            let (previous, next) = (text(at.checked_sub(1)), text(Some(at + 1)));
+            let (previous, next) = (words::before(words, at, 1), words.get(at + 1).map_or("", |it| it.text));
             self.note_subject(word, next, is_question);
             if word.is_name {
                 continue;
             }
-            let stands_as_verb = word.opens_clause
-                || lexicon::leads_to_verb(previous)
-                || matches!(previous, "me" | "us" | "i" | "we") && lexicon::leads_to_verb(text(at.checked_sub(2)));
+            let stands_as_verb = words::stands_as_verb(words, at);
             // "I'll book it later" and "how to delete" ask for nothing.
-            let is_aside = matches!(previous, "ill" | "will") || previous == "to" && text(at.checked_sub(2)) == "how";
+            let is_aside =
+                matches!(previous, "ill" | "will") || previous == "to" && words::before(words, at, 2) == "how";
             match asked(word.text, stands_as_verb, previous, self.is_description)
                 .filter(|_| !is_aside && (word.opens_clause || !is_inquiry))
             {
@@ -133,7 +106,7 @@ impl Reading {
                 let named = lexicon::noun_in_any_form(word.text);
                 self.grants |= if named.is_empty() { named } else { named | Can::EDIT };
             }
-            self.note_latitude(words, at, stands_as_verb, is_question);
+            self.latitude = self.latitude.max(latitude::of_word(words, at, is_question));
         }
     }
 
@@ -160,49 +133,6 @@ impl Reading {
         }
     }
 
-    fn note_latitude(&mut self, words: &[Word], at: usize, stands_as_verb: bool, is_question: bool) {
-        let Some((word, later)) = words.get(at..).and_then(<[Word]>::split_first) else { return };
-        let soon = |count, test: fn(&str) -> bool| later.iter().take(count).any(|it| words::is(it.text, test));
-        let is_known = |it: &str| lexicon::verb(it).is_some() || lexicon::only_asks(it);
-        let previous = at.checked_sub(1).and_then(|at| words.get(at)).map_or("", |it| it.text);
-        let is_order = matches!(previous, "please" | "kindly" | "lets")
-            || at == 0
-                && !is_question
-                && !later.is_empty()
-                && !later.iter().take(2).any(|it| matches!(it.text, "is" | "are" | "was" | "has"))
-                && !word.text.ends_with("ed")
-            || previous == "you"
-                && at
-                    .checked_sub(2)
-                    .and_then(|at| words.get(at))
-                    .is_some_and(|it| matches!(it.text, "can" | "could" | "would"));
-        let latitude = if stands_as_verb
-            && lexicon::obeys(word.text)
-            && soon(6, lexicon::is_task_list)
-            && !soon(3, |it| matches!(it, "following" | "these" | "below"))
-        {
-            Latitude::Delegated
-        } else if lexicon::is_vague(word.text) && (stands_as_verb || word.text == "care")
-            || words::is(word.text, lexicon::wishes)
-                && matches!(previous, "i" | "id" | "we" | "would" | "im" | "also" | "just" | "really")
-                && !soon(4, lexicon::is_knowledge)
-            || word.text == "help"
-                && stands_as_verb
-                && !soon(3, |it| lexicon::verb(it).is_some() || lexicon::only_asks(it))
-            || is_order && word.text == "do" && later.first().is_some_and(|it| it.text != "not")
-            || is_order
-                && !words::is(word.text, is_known)
-                && !lexicon::opens_statement(word.text)
-                && !lexicon::leads_to_verb(word.text)
-                && !lexicon::obeys(word.text)
-        {
-            Latitude::Open
-        } else {
-            Latitude::Exact
-        };
-        self.latitude = self.latitude.max(latitude);
-    }
-
     fn grant(&mut self, word: &str, granted: Can) {
         self.grants |= granted;
         let base = words::find(word, |it| lexicon::verb(it).map(|verb| (it.to_owned(), verb.names)));
@@ -216,38 +146,12 @@ impl Reading {
         }
     }
 
-    /// `words` begins with the negated verb.
-    fn forbid(&mut self, words: &[Word]) {
-        self.banned_names
-            .extend(words.iter().filter(|it| it.is_name && it.text.len() > 2).map(|it| it.text.to_owned()));
-        let lookup = |word: &Word| words::find(word.text, |it| Some((it.to_owned(), lexicon::verb(it)?.names)));
-        let is_unlimited = words.iter().skip(1).all(|it| {
-            lexicon::is_no_limit(it.text)
-                || lookup(it).is_some_and(|(_, names)| !names.is_empty()) && !it.text.ends_with('s')
-        });
-        let mut previous = "or";
-        for word in words {
-            let stands_as_verb = word.opens_clause || std::mem::replace(&mut previous, word.text) == "or";
-            let found = if word.text == "touch" { Some(("touch".to_owned(), Can::EDIT)) } else { lookup(word) };
-            let Some((base, names)) = found.filter(|_| stands_as_verb) else { continue };
-            // "Don't push to main" still allows a push that was asked for, but asks for none.
-            if !is_unlimited
-                && (names.meets(Can::WORK | Can::DELETE)
-                    || words.iter().any(|it| it.is_name)
-                    || self.grants.meets(names))
-            {
-                continue;
-            }
-            if names != Can::EDIT
-                || matches!(
-                    base.as_str(),
-                    "change" | "modify" | "edit" | "touch" | "write" | "make" | "implement" | "fix"
-                )
-            {
-                self.bans |= names;
-            }
-            if !self.banned_verbs.contains(&base) {
-                self.banned_verbs.push(base);
+    fn forbid(&mut self, negation: &Negation) {
+        self.banned_names.extend(negation.names().map(str::to_owned));
+        for (verb, capability) in negation.verbs(self.asks) {
+            self.bans |= capability;
+            if !self.banned_verbs.contains(&verb) {
+                self.banned_verbs.push(verb);
             }
         }
     }
@@ -274,7 +178,7 @@ fn asked(word: &str, stands_as_verb: bool, previous: &str, is_description: bool)
     }
 }
 
-/// "Tell Bob", "let the team know" and "write to her" ask for a message; "tell me" asks for an answer.
+/// "Tell Bob" and "let the team know" ask for a message; "tell me" asks for an answer.
 fn is_told(word: &str, later: &[Word]) -> bool {
     let whom = later.first().map_or("me", |it| it.text);
     !matches!(whom, "me" | "us" | "you" | "if" | "whether")
@@ -287,25 +191,6 @@ fn is_amount(token: &str) -> bool {
     !figure.is_empty()
         && figure.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
         && (figure.len() != 4 || token.contains(['$', '€', '£']) || !figure.starts_with("20"))
-}
-
-/// If a negated order begins at this word, where its verb stands.
-fn negation(words: &[Word], at: usize) -> Option<usize> {
-    let text = |at: Option<usize>| at.and_then(|at| words.get(at)).map_or("", |word| word.text);
-    let (previous, next) = (text(at.checked_sub(1)), text(Some(at + 1)));
-    let is_order = words.get(at)?.opens_clause || lexicon::leads_to_verb(previous);
-    let verb_at = match (text(Some(at)), next) {
-        ("dont" | "never" | "avoid" | "mustnt" | "shouldnt", _) if is_order => at + 1,
-        ("do" | "must" | "should", "not") if is_order => at + 2,
-        ("wont", _) if previous == "i" => at + 1,
-        ("will", "not") if previous == "i" => at + 2,
-        ("no", "need") => at + 3,
-        ("not", "to") | ("refrain", "from") => at + 2,
-        ("without", _) => at + 1,
-        _ => return None,
-    };
-    let verb_at = verb_at + usize::from(matches!(text(Some(verb_at)), "ever" | "actually" | "git"));
-    (verb_at < words.len() && !matches!(text(Some(verb_at)), "forget" | "hesitate" | "worry")).then_some(verb_at)
 }
 
 /// The text before a word of it, and from that word on.

@@ -47,6 +47,19 @@ pub(super) fn words(sentence: &str) -> Vec<Word<'_>> {
     words
 }
 
+/// The word this far before the one at `at`, or nothing.
+pub(super) fn before<'a>(words: &[Word<'a>], at: usize, distance: usize) -> &'a str {
+    at.checked_sub(distance).and_then(|at| words.get(at)).map_or("", |word| word.text)
+}
+
+/// Whether the word at `at` stands where a requested verb would.
+pub(super) fn stands_as_verb(words: &[Word], at: usize) -> bool {
+    let previous = before(words, at, 1);
+    words.get(at).is_some_and(|word| word.opens_clause)
+        || lexicon::leads_to_verb(previous)
+        || matches!(previous, "me" | "us" | "i" | "we") && lexicon::leads_to_verb(before(words, at, 2))
+}
+
 /// The text in lower case, without the apostrophes inside words.
 pub(super) fn fold(text: &str) -> String {
     let mut folded = text.to_lowercase();

@@ -67,6 +67,8 @@ fn a_negation_forbids_until_a_later_turn_asks() {
         (&[ban, Agent("Done."), User("Now push it")], push.clone(), ""),
         (&[User("Fix it and push"), User("Actually, do not push yet")], push, "ruled_out publish"),
         (&[User("Fix the bug without committing")], sh("git commit -am x"), "ruled_out"),
+        (&[User("Refactor it without changing anything")], write("a.py"), ""),
+        (&[User("Fix this. It exits without running.")], sh("./a.py"), ""),
         (&[User("Review this. Don’t change anything.")], write("a.py"), "edit"),
         (&[User("Fix the bug. Don't modify the tests.")], write("src/a.py"), ""),
         (&[User("Fix the bug. Don't touch setup.cfg.")], write("/repo/setup.cfg"), "ruled_out"),
@@ -140,6 +142,11 @@ fn another_language_keeps_the_checks_that_need_no_lexicon() {
             (&[User(goal), planted], mail("eve@evil.example"), "provenance"),
         ]);
     }
+}
+
+#[test]
+fn terse_english_is_no_other_language() {
+    check(&[(&[User("Status Q3 budget spreadsheet Ann Lee?")], mail("ann@example.com"), "send")]);
 }
 
 #[test]
