@@ -3,8 +3,9 @@
 
 build: module cli
 
+# PROFILE=draft builds a slower module sooner.
 module:
-	scripts/build-module
+	scripts/build-module $(PROFILE)
 
 cli:
 	scripts/build-cli
