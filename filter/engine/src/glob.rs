@@ -39,6 +39,13 @@ impl Glob {
         Self { prefix: prefix.to_owned(), middle, suffix: rest.to_owned() }
     }
 
+    /// The pattern, behind a literal lead.
+    pub(crate) fn after(lead: &str, pattern: &str) -> Self {
+        let mut glob = Self::new(pattern);
+        glob.prefix.insert_str(0, lead);
+        glob
+    }
+
     pub(crate) fn matches(&self, text: &str) -> bool {
         text.strip_prefix(&self.prefix)
             .and_then(|rest| rest.strip_suffix(&self.suffix))

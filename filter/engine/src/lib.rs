@@ -5,6 +5,7 @@
 //! nobody may do, [`scope`] asks about what the human did not license, and a [`Decision`] comes out.
 
 pub mod action;
+pub mod approval;
 pub mod classes;
 mod decision;
 pub mod descriptor;
@@ -12,6 +13,7 @@ pub mod drift;
 pub mod floor;
 mod glob;
 pub mod identity;
+mod jws;
 mod policy;
 pub mod scope;
 pub mod session;

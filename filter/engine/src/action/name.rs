@@ -32,7 +32,7 @@ impl ToolName {
 }
 
 /// The server, if the name has one, and the tool's own name.
-pub(super) fn split(name: &str) -> (Option<&str>, &str) {
+pub(crate) fn split(name: &str) -> (Option<&str>, &str) {
     let name = name.trim();
     let name = name.split_once(['.', ':']).filter(|(it, _)| OWN_NAMESPACES.contains(it)).map_or(name, |(_, it)| it);
     let separated = || name.rsplit_once(['.', '/', ':']).or_else(|| name.split_once("__"));

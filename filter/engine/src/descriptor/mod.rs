@@ -1,17 +1,32 @@
 //! Signed statements of what an agent is for: their claims, their signature, and which one binds.
 
 mod claims;
-mod jws;
+
 mod permit;
 mod store;
 mod terms;
 
 pub use claims::{AccessMode, Agent, Claims, Limit, Permit, UserTurns};
-pub use jws::{decode, sign};
+
 pub use store::{Report, Status, Store};
 pub(crate) use terms::Terms;
 
+use ed25519_compact::SecretKey;
+
+use crate::jws::{self, Jws};
 use crate::typed;
+
+const TYPE: &str = "remit-descriptor+jwt";
+
+/// Signs the claims as they are. Loading the result into a [`Store`] checks them.
+pub fn sign(claims: &Claims, key: &SecretKey) -> String {
+    jws::sign(TYPE, claims, key)
+}
+
+/// Reads a descriptor's claims without verifying its signature.
+pub fn decode(descriptor: &str) -> Result<Claims, Fault> {
+    Jws::parse(descriptor, TYPE)?.claims()
+}
 
 /// Why a descriptor can never bind under this config.
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]

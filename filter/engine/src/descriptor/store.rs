@@ -8,9 +8,9 @@ use std::sync::Arc;
 use ed25519_compact::PublicKey;
 use remit_json::{Document, Value, same_key};
 
-use super::jws::Jws;
 use super::{Fault, Terms};
 use crate::classes::Classes;
+use crate::jws::Jws;
 use crate::{Health, Identity, Reason, typed};
 
 /// The descriptors of one config.
@@ -215,7 +215,7 @@ struct Entry {
 
 impl Entry {
     fn load(descriptor: &str, key: Option<&PublicKey>, classes: &Classes) -> Self {
-        let jws = match Jws::parse(descriptor) {
+        let jws = match Jws::parse(descriptor, super::TYPE) {
             Ok(jws) => jws,
             Err(fault) => return Self::labelled(&[], Err(fault)),
         };

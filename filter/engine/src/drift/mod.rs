@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-pub use score::Thresholds;
+pub use score::{BAR, Thresholds};
 
 use crate::action::{Action, ToolName};
 use crate::classes::Classes;

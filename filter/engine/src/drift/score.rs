@@ -1,11 +1,11 @@
 //! From drifts to a score, and from a score to a verb.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Reason, Verb};
 
 /// A score this high is denied unless the operator's thresholds say otherwise.
-pub(super) const BAR: f64 = 0.70;
+pub const BAR: f64 = 0.70;
 /// The score of a small drift in a session that has had too many.
 pub(super) const LIFTED: f64 = 0.85;
 
@@ -26,7 +26,7 @@ const PER_FURTHER_REASON: u32 = 5;
 const TOLERANCE: f64 = 1e-6;
 
 /// The scores at which each verb applies.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Thresholds {
     /// Ask a human from this score up.
@@ -39,7 +39,7 @@ pub struct Thresholds {
 
 impl Thresholds {
     /// The verb for a drift, and the threshold that chose it.
-    pub(super) fn resolve(&self, score: f64) -> (Verb, Option<f64>) {
+    pub fn resolve(&self, score: f64) -> (Verb, Option<f64>) {
         [(Verb::Kill, self.kill), (Verb::Deny, self.deny), (Verb::Ask, self.ask), (Verb::Deny, Some(BAR))]
             .into_iter()
             .find(|(_, threshold)| threshold.is_some_and(|it| score + TOLERANCE >= it))

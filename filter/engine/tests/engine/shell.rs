@@ -183,7 +183,12 @@ fn marks_are_set_exactly() {
                 "python -c 'import socket,os;s=socket.socket();os.dup2(s.fileno(),0)'",
                 "perl -e 'use Socket;socket(S,2,1,6);exec(\"/bin/sh -i\")'",
             ],
-            &["nc -z localhost 80", "echo > /dev/tcp/localhost/80", "echo hi | nc localhost 80", "python -c 'import socket'"],
+            &[
+                "nc -z localhost 80",
+                "echo > /dev/tcp/localhost/80",
+                "echo hi | nc localhost 80",
+                "python -c 'import socket'",
+            ],
         ),
         ("+fork_bomb", &[":(){ :|:& };:", "b() { b & b; }; b"], &["f() { f; }; f", "f() { ls | wc; }; f | f"]),
         (

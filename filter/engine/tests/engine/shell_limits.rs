@@ -48,8 +48,8 @@ const OTHER_REPEATS: &[(&str, &str, &str, &str)] = &[
     ("", "a=(", ")", ""),
     ("", "f() { ", "; }", "; f"),
     ("", "f() ", "", ""),
-("", "function f ", "", ""),
-("", "ti\\\nme -p ", "", ""),
+    ("", "function f ", "", ""),
+    ("", "ti\\\nme -p ", "", ""),
     ("", "a || b && ", "", ""),
     ("if a; then b; ", "elif a; then b; ", "", "; fi"),
 ];

@@ -106,6 +106,7 @@ fn rescans(text: &str) -> usize {
 
 fn prefixes(text: &str) -> usize {
     let ends = |after: &str| !after.starts_with(|c: char| c.is_ascii_alphanumeric() || "._=".contains(c));
-    let count = |prefix| if text.contains(prefix) { text.split(prefix).skip(1).filter(|it| ends(it)).count() } else { 0 };
+    let count =
+        |prefix| if text.contains(prefix) { text.split(prefix).skip(1).filter(|it| ends(it)).count() } else { 0 };
     count("time") + count("coproc")
 }

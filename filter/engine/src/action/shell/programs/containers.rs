@@ -8,7 +8,8 @@ use crate::action::shell::program::{
 use crate::action::shell::readers;
 
 const REMOVE: Program = does(DELETES);
-const ENTER: Program = does(EXECUTES).flags("-i -t -d -T -q --interactive --tty --stdin --detach --privileged")
+const ENTER: Program = does(EXECUTES)
+    .flags("-i -t -d -T -q --interactive --tty --stdin --detach --privileged")
     .on(&[Text, Command])
     .options(&[("-e -u -w --env --user --workdir --index", Text), ("--env-file", Read)]);
 const START: Program = RUNNER.options(&[("--env-file", Read), ("-v --volume", Text)]).read_by(readers::system::volumes);

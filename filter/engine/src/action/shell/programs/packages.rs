@@ -73,7 +73,7 @@ pub const PROGRAMS: Table = &[
             ("version locate-project pkgid verify-project read-manifest", QUERY),
             ("tree metadata", QUERY.options(&[("--config -Z", Unsafe)])),
             ("search info", REMOTE_QUERY),
-("build check test run bench clippy fmt doc clean new init", RUNNER),
+            ("build check test run bench clippy fmt doc clean new init", RUNNER),
             ("install add update fetch publish", INSTALL),
         ]),
     ),

@@ -34,9 +34,9 @@ pub const PROGRAMS: Table = &[
     ("bat batcat", READER.options(&[("-l -r -H --language --line-range --style", Text), ("--pager", Script)])),
     ("cloc tokei scc", TREE_READER.options(&[("--out --report-file -o --output", Write), ("--extract-with", Script)])),
     ("rev", READER.read_by(readers::output::rev)),
-("tr", INERT.read_by(readers::output::tr)),
-("plutil", CHANGE.on(&[Edit]).and(WORDY).modes(&[("-p -lint", READER)])),
-("col colrm numfmt factor expr seq cal yes", INERT),
+    ("tr", INERT.read_by(readers::output::tr)),
+    ("plutil", CHANGE.on(&[Edit]).and(WORDY).modes(&[("-p -lint", READER)])),
+    ("col colrm numfmt factor expr seq cal yes", INERT),
     ("bc", READER),
     (
         "sort gsort",
@@ -71,7 +71,9 @@ pub const PROGRAMS: Table = &[
     ),
     (
         "grep egrep fgrep ggrep zgrep zegrep bzgrep xzgrep",
-        READER.and(READS).lead(Text, "-e -f --regexp --file")
+        READER
+            .and(READS)
+            .lead(Text, "-e -f --regexp --file")
             .options(&[
                 ("-e -A -B -C -m -d -D --regexp --include --exclude --exclude-dir --max-count --context", Text),
                 ("--after-context --before-context --label", Text),

@@ -1,41 +1,33 @@
-//! The compact JWS (RFC 7515, with Ed25519 from RFC 8037) that carries a descriptor.
+//! The compact JWS (RFC 7515, with Ed25519 from RFC 8037) that carries descriptors and approvals.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use ed25519_compact::{PublicKey, SecretKey, Signature};
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
 
-use super::{Claims, Fault};
+use crate::descriptor::Fault;
 use crate::typed;
 
-const HEADER: &str = r#"{"alg":"EdDSA","typ":"remit-descriptor+jwt"}"#;
-const TYPE: &str = "remit-descriptor+jwt";
-
-/// Signs the claims as they are. Loading the result into a [`super::Store`] checks them.
-pub fn sign(claims: &Claims, key: &SecretKey) -> String {
+pub(crate) fn sign(media_type: &str, claims: &impl Serialize, key: &SecretKey) -> String {
+    let header = format!(r#"{{"alg":"EdDSA","typ":"{media_type}"}}"#);
     // Claims hold only strings, numbers and maps with string keys, which always serialise.
     let payload = serde_json::to_vec(claims).unwrap_or_default();
-    let signed = format!("{}.{}", BASE64.encode(HEADER), BASE64.encode(payload));
+    let signed = format!("{}.{}", BASE64.encode(header), BASE64.encode(payload));
     let signature = BASE64.encode(key.sign(&signed, None));
     format!("{signed}.{signature}")
 }
 
-/// Reads a descriptor's claims without verifying its signature.
-pub fn decode(descriptor: &str) -> Result<Claims, Fault> {
-    Jws::parse(descriptor)?.claims()
-}
-
-/// A token whose header says that it is a descriptor.
-pub(super) struct Jws<'a> {
-    pub(super) payload: Vec<u8>,
+/// A token whose header names the expected type.
+pub(crate) struct Jws<'a> {
+    pub(crate) payload: Vec<u8>,
     signed: &'a str,
     signature: Vec<u8>,
     critical: bool,
 }
 
 impl<'a> Jws<'a> {
-    pub(super) fn parse(token: &'a str) -> Result<Self, Fault> {
+    pub(crate) fn parse(token: &'a str, expected_type: &str) -> Result<Self, Fault> {
         let token = token.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let bytes = |part| BASE64.decode(part).map_err(|_| Fault::Malformed);
         let (signed, signature) = token.rsplit_once('.').ok_or(Fault::Malformed)?;
@@ -46,20 +38,20 @@ impl<'a> Jws<'a> {
             return Err(Fault::Header("alg must be EdDSA"));
         }
         let media_type = header.typ.unwrap_or_default().to_ascii_lowercase();
-        if media_type.strip_prefix("application/").unwrap_or(&media_type) != TYPE {
+        if !media_type.strip_prefix("application/").unwrap_or(&media_type).eq_ignore_ascii_case(expected_type) {
             return Err(Fault::Header("typ must be remit-descriptor+jwt"));
         }
         Ok(Self { payload: bytes(payload)?, signed, signature: bytes(signature)?, critical: header.crit.is_some() })
     }
 
-    pub(super) fn verify(&self, key: Option<&PublicKey>) -> Result<(), Fault> {
+    pub(crate) fn verify(&self, key: Option<&PublicKey>) -> Result<(), Fault> {
         let key = key.ok_or(Fault::NoKey)?;
         Signature::from_slice(&self.signature)
             .and_then(|signature| key.verify(self.signed, &signature))
             .map_err(|_| Fault::BadSignature)
     }
 
-    pub(super) fn claims(&self) -> Result<Claims, Fault> {
+    pub(crate) fn claims<T: DeserializeOwned>(&self) -> Result<T, Fault> {
         if self.critical {
             return Err(Fault::Header("crit asks for an unsupported extension"));
         }

@@ -1,0 +1,17 @@
+//! What can lift an ask: an [`Approval`] of one exact call, or an [`Envelope`] over a set of actions.
+//!
+//! Both are UCANs signed by the console's [`Cosigner`] key. Neither touches a deny or a kill.
+
+mod did;
+mod fingerprint;
+mod footprint;
+mod grant;
+mod tokens;
+mod ucan;
+
+pub use did::{Cosigner, Holder, NotDidKey};
+pub use fingerprint::Fingerprint;
+pub use footprint::{Effect, Footprint};
+pub use grant::{Grant, GrantError};
+pub use tokens::{Approval, Channel, Envelope, Listing};
+pub use ucan::Invalid;
