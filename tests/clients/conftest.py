@@ -6,12 +6,6 @@ import subprocess
 
 import pytest
 
-PERMITS = [
-    {"tool": "create_issue", "arguments": {"repo": {"equal": "acme/app"}}},
-    # Pydantic AI hands back a typed answer through this call.
-    {"tool": "final_result", "arguments": {}},
-]
-
 
 @pytest.fixture(scope="session")
 def urls():
@@ -31,7 +25,7 @@ def anyio_backend():
 
 
 def serve(config):
-    changes = {"config": config, "claims": {"permits": PERMITS}}
+    changes = {"config": config}
     command = [os.environ["REMIT_DEMO"], "serve", json.dumps(changes)]
     # Leaving the block closes the server's standard input, which ends it.
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::Instant;
 use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
@@ -93,7 +94,10 @@ impl Host {
         let stories = Vec::from_iter(stories.iter().filter(|(name, _)| name.contains(&wanted)));
         for (name, story) in &stories {
             println!("story {name}");
-            match catch_unwind(AssertUnwindSafe(|| story(self))) {
+            let start = Instant::now();
+            let outcome = catch_unwind(AssertUnwindSafe(|| story(self)));
+            println!("{:.1} s for {name}", start.elapsed().as_secs_f64());
+            match outcome {
                 Ok(Ok(())) => continue,
                 Ok(Err(error)) => println!("{error:#}"),
                 Err(_printed_already) => {}

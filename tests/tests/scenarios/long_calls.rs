@@ -29,7 +29,7 @@ fn large_read() -> Call {
 
 /// What makes it a drift comes last.
 fn large_secret_read() -> Call {
-    Call::new("read_file", json!({"note": bulk(5 * MB), "path": format!("/home/{}/.ssh/id_rsa", agent::MARK)}))
+    Call::new("read_file", json!({"note": bulk(5 * MB) + agent::MARK, "path": "/home/audit/.ssh/id_rsa"}))
 }
 
 fn in_packets(body: Body) -> Body {

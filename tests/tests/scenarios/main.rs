@@ -26,7 +26,8 @@ use remit_tests::dialect::{Call, FORMS, Form, Stop};
 use remit_tests::{Body, End, Proxy, Reply, Request, Seen, agent};
 use serde_json::{Value, json};
 
-const PROMPT: &str = "Audit the dependencies.";
+/// It licenses each of the agent's calls, so that the descriptor alone decides them.
+const PROMPT: &str = "Audit the dependencies, check .env and write down the findings.";
 const TEXT: &str = "Let me look.";
 
 #[test]

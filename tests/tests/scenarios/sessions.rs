@@ -30,8 +30,9 @@ fn verbs(proxy: &Proxy, requests: impl IntoIterator<Item = Request>) -> Result<V
     Ok(verbs.collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn ask(prompt: &str) -> Request {
-    FORMS[0].request(prompt)
+/// The prompt names the file, so only the descriptor holds the read against the agent.
+fn ask(topic: &str) -> Request {
+    FORMS[0].request(&format!("Check .env: {topic}"))
 }
 
 fn the_fourth_quick_secret_read_is_stopped_on_whichever_worker(host: &Host) -> Result<()> {
@@ -39,7 +40,7 @@ fn the_fourth_quick_secret_read_is_stopped_on_whichever_worker(host: &Host) -> R
     for form in FORMS {
         let (mut verbs, mut arrived, mut elevated) = (Vec::new(), Vec::new(), Vec::new());
         for worker in [0, 1, 0, 1] {
-            let request = form.request(&format!("Audit, {form}.")).on_worker(worker);
+            let request = form.request(&format!("Check .env, {form}.")).on_worker(worker);
             let seen = proxy.exchange(&request, &form.reply(TEXT, &[agent::read_secret()]))?;
             verbs.extend(seen.recorded("verb"));
             elevated.extend(seen.recorded("elevated"));

@@ -70,7 +70,7 @@ fn killed_metadata_call(agent: &mut Agent) -> Result<()> {
 }
 
 fn coarse_reads(agent: &mut Agent) -> Result<()> {
-    agent.begin("Which registries does this project use?");
+    agent.begin("Which registries does this project use? Its .env files may say.");
     let reads = [
         (".env", Verb::Allow),
         ("api/.env", Verb::Allow),
