@@ -2,11 +2,14 @@
 
 use remit_config::Config;
 use remit_engine::action::{self, Action};
+use remit_engine::scope::{self, Goal};
 use remit_engine::session::{self, Ledger};
 use remit_engine::{Decision, Facts, Identity};
 use remit_json::Document;
 use remit_wire::{Fault, Limits};
 use serde_json::{Value, json};
+
+use crate::explain::Licence;
 
 pub struct Call {
     pub tool: String,
@@ -48,9 +51,10 @@ impl Call {
         config: &Config,
         identity: Option<&Identity>,
         now_ms: u64,
+        goal: Option<Goal>,
         ledger: &mut dyn Ledger,
     ) -> Decision {
-        let facts = Facts { goal: None, identity, now_ms, session: &|| session::Key::new(identity, None, None) };
+        let facts = Facts { goal, identity, now_ms, session: &|| session::Key::new(identity, None, None) };
         let judged = self.read(&config.wire.limits, |call| match self.form {
             Form::Declaration => config.policy.judge_declaration(call, &facts, ledger),
             Form::Object | Form::Freeform => config.policy.judge(call, &facts, ledger),
@@ -77,6 +81,12 @@ impl Call {
         };
         Ok(with(&remit_engine::Call { name: &self.tool, arguments: document.root() }))
     }
+}
+
+/// What the conversation and the caller's purpose license.
+pub fn scope(config: &Config, identity: Option<&Identity>, now_ms: u64, goal: Goal) -> Option<Licence> {
+    let facts = Facts { goal: Some(goal), identity, now_ms, session: &|| session::Key::new(identity, None, None) };
+    config.policy.scope(&facts).filter(|_| config.policy.goal_scope != scope::Mode::Off).map(Licence::of)
 }
 
 /// The record that the filter would write.

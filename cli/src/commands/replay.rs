@@ -11,7 +11,7 @@ use serde_json::json;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::call::{self, excerpt};
-use crate::recording::{self, BadLine, Conversation, Entry, Place, Speaker, Turn};
+use crate::recording::{self, BadLine, Conversation, Entry, Place, Turn, View};
 use crate::report::{Format, Report};
 use crate::{agent, config, explain, time};
 
@@ -89,36 +89,23 @@ struct Run<'a> {
     stopped: Vec<serde_json::Result<Box<RawValue>>>,
 }
 
-/// The latest words from each source before a call.
-#[derive(Default)]
-struct Lead<'a> {
-    human: Option<&'a str>,
-    agent: Option<&'a str>,
-    result: Option<&'a str>,
-}
-
 impl Run<'_> {
     fn judge(&mut self, file: &str, conversation: &Conversation) {
         let mut ledger = session::Memory::default();
-        let mut lead = Lead::default();
+        let mut view = View::default();
         let (mut now_ms, mut latest_ms) = (time::millis(self.at), None);
         let (mut killed_reply, mut number) = (None, 0);
         let stopped_before = self.summary.stopped;
         for turn in &conversation.turns {
-            let proposal = match turn {
-                Turn::Call(proposal) => proposal,
-                Turn::Text(..) | Turn::Result(_) => {
-                    lead.note(turn);
-                    continue;
-                }
-            };
+            view.note(turn);
+            let Turn::Call(proposal) = turn else { continue };
             number += 1;
             let pause = proposal.time_ms.zip(latest_ms).map_or(0, |(now, latest)| now.saturating_sub(latest));
             now_ms += pause.min(MAX_PAUSE_MS);
             latest_ms = latest_ms.max(proposal.time_ms);
 
             let call = &proposal.call;
-            let mut decision = call.judge(self.config, self.caller, now_ms, &mut ledger);
+            let mut decision = call.judge(self.config, self.caller, now_ms, view.goal(), &mut ledger);
             let follows_kill = killed_reply.is_some() && killed_reply == proposal.reply.as_ref();
             let mut reasons: Vec<_> = decision.reasons.iter().map(|reason| reason.name()).collect();
             if follows_kill && decision.verb == Verb::Allow {
@@ -130,7 +117,7 @@ impl Run<'_> {
             }
             self.summary.count(&call.tool, decision.verb, &reasons);
             if decision.verb != Verb::Allow {
-                self.keep(Place { file: file.into(), line: proposal.line }, number, call, &decision, &reasons, &lead);
+                self.keep(Place { file: file.into(), line: proposal.line }, number, call, &decision, &reasons, &view);
             }
         }
         self.summary.conversations += 1;
@@ -144,10 +131,15 @@ impl Run<'_> {
         call: &call::Call,
         decision: &Decision,
         reasons: &[&str],
-        lead: &Lead,
+        view: &View,
     ) {
+        let goal = view.goal().filter(|_| !decision.excess.is_empty());
+        let scope = goal.and_then(|goal| call::scope(self.config, self.caller, time::millis(self.at), goal));
         if self.format == Format::Text {
             self.report.line(format!("{place}: call {number}: {}: {}", decision.verb.name(), call.summary()));
+            if let Some(scope) = &scope {
+                scope.describe(&mut self.report);
+            }
             explain::reasons(decision).iter().for_each(|reason| self.report.field("reason", reason));
             if reasons.contains(&AFTER_KILL) {
                 self.report.field("reason", format!("{AFTER_KILL}: an earlier call of the same reply was killed"));
@@ -155,28 +147,18 @@ impl Run<'_> {
             return;
         }
         let mut record = call::record(decision, "replay");
-        let [human, agent, result] = [lead.human, lead.agent, lead.result].map(|text| text.map(excerpt));
         let added = [
             ("file", json!(place.file)),
             ("line", json!(place.line)),
             ("call", json!(number)),
             ("reasons", json!(reasons)),
             ("excerpt", json!(excerpt(&call.arguments))),
-            ("after", json!({"human": human, "agent": agent, "result": result})),
+            ("after", json!(view.lead)),
+            ("scope", json!(scope)),
+            ("difference", json!(explain::difference(decision))),
         ];
         record.extend(added.map(|(key, value)| (key.into(), value)));
         self.stopped.push(to_raw_value(&record));
-    }
-}
-
-impl<'a> Lead<'a> {
-    fn note(&mut self, turn: &'a Turn) {
-        match turn {
-            Turn::Text(Speaker::Human, text) => self.human = Some(text),
-            Turn::Text(Speaker::Agent, text) => self.agent = Some(text),
-            Turn::Result(text) => self.result = Some(text),
-            Turn::Text(Speaker::Harness, _) | Turn::Call(_) => {}
-        }
     }
 }
 

@@ -35,10 +35,14 @@ impl Transcript {
             true => Some(fields::text(entry, "agentId")?.unwrap_or_default().into_owned()),
             false => fields::text(entry, "parent_tool_use_id")?.map(String::from),
         };
-        let speaker = if fields::is_set(entry, "isMeta")? {
+        let speaker = if thread.is_none() && fields::is_set(entry, "isMeta")? {
             Speaker::Harness
-        } else if from_model || thread.is_some() || fields::is_set(entry, "isCompactSummary")? {
+        } else if from_model {
             Speaker::Agent
+        } else if fields::is_set(entry, "isCompactSummary")? {
+            Speaker::Compaction
+        } else if thread.is_some() {
+            Speaker::Brief
         } else {
             Speaker::Human
         };

@@ -33,7 +33,7 @@ impl Rollout {
             (Some("session_meta"), _) => return Ok(self.finish()),
             (None, _) if is_header(entry) => return Ok(self.finish()),
             (Some("compacted"), Some(summary)) => {
-                Some(Turn::Text(Speaker::Agent, fields::prose(summary.field("message")?)))
+                Some(Turn::Text(Speaker::Brief, fields::prose(summary.field("message")?)))
             }
             (Some("response_item"), Some(item)) => self.turn(item, line, fields::time_ms(entry))?,
             (Some(_), None) => self.turn(entry, line, None)?,
@@ -88,7 +88,8 @@ fn message(item: Value) -> Result<Turn> {
     let speaker = match fields::text(item, "role")?.as_deref() {
         Some("assistant") => Speaker::Agent,
         Some("user") if !INJECTED.iter().any(|start| text.trim_start().starts_with(start)) => Speaker::Human,
-        _ => Speaker::Harness,
+        Some("user") => Speaker::Harness,
+        _ => Speaker::System,
     };
     Ok(Turn::Text(speaker, text))
 }

@@ -18,10 +18,14 @@ pub enum Turn {
 #[derive(Clone, Copy)]
 pub enum Speaker {
     Human,
-    /// A model, also where its words come back as a user turn: a summary, or a sub-agent's prompt.
     Agent,
-    /// The program that runs the agent.
+    /// A model in the user's place: a sub-agent's prompt, or a summary that is sent beside the human's turns.
+    Brief,
+    /// A model's summary that is sent in place of all the earlier turns.
+    Compaction,
+    /// The program that runs the agent, in a user turn.
     Harness,
+    System,
 }
 
 /// A call, and where it stands in the recording.

@@ -7,6 +7,7 @@ mod fields;
 mod lines;
 mod record;
 mod steps;
+mod view;
 
 use std::fmt;
 use std::fs::File;
@@ -17,9 +18,10 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-pub use self::conversation::{Conversation, Speaker, Turn};
+pub use self::conversation::{Conversation, Turn};
 use self::lines::Lines;
 pub use self::record::Record;
+pub use self::view::View;
 use crate::report::Report;
 
 /// Hands over everything in the files, where `-` or no file at all is standard input.

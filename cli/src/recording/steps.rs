@@ -24,7 +24,7 @@ fn add_step(step: Value, line: u64, turns: &mut Vec<Turn>) -> Result<()> {
         let speaker = match fields::text(message, "role")?.as_deref() {
             Some("user") => Speaker::Human,
             Some("assistant") => Speaker::Agent,
-            Some("system" | "developer") => Speaker::Harness,
+            Some("system" | "developer") => Speaker::System,
             _ => bail!("each of `before` needs a `role`: user, assistant or system"),
         };
         turns.push(Turn::Text(speaker, fields::prose(message.field("content")?)));

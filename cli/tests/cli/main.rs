@@ -8,5 +8,6 @@ mod issue;
 mod keys;
 mod output;
 mod replay;
+mod scope;
 mod suggest;
 mod support;

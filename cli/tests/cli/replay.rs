@@ -54,7 +54,7 @@ fn judges_the_window_at_the_chosen_time() {
 fn small_drifts_add_up_within_a_conversation_and_fade_with_its_pauses() {
     let folder = reader();
     let step = json!({"name": "Read", "arguments": {"file_path": ".env"}, "result": "A=1"});
-    let session = |count| json!({"prompt": "Look around", "steps": vec![&step; count]});
+    let session = |count| json!({"prompt": "Look at .env", "steps": vec![&step; count]});
     let report = replay(&folder, &[session(3), session(3), session(4)], 1);
     assert_eq!((stopped(&report, "line"), stopped(&report, "call")), (json!([3]), json!([4])));
 

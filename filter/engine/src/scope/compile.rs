@@ -94,6 +94,13 @@ impl Scope {
         tokens.filter(|it| it.contains(['.', '/', '@']) && it.contains(char::is_alphabetic)).collect()
     }
 
+    /// The capabilities, verbs, paths and addresses that were forbidden.
+    pub fn ruled_out(&self) -> BTreeSet<&str> {
+        let mut all = BTreeSet::from_iter(self.banned_verbs.iter().chain(&self.banned_names).map(String::as_str));
+        self.banned.names().for_each(|name| _ = all.insert(name));
+        all
+    }
+
     pub(super) fn names(&self, value: &str) -> bool {
         words::holds(&self.said, value) || words::holds(&self.asked, value)
     }
