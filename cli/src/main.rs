@@ -8,6 +8,7 @@ mod draft;
 mod explain;
 mod input;
 mod key;
+mod manifest;
 mod permit;
 mod recording;
 mod report;

@@ -4,6 +4,7 @@ mod check;
 mod enable;
 mod issue;
 mod keygen;
+mod render;
 mod replay;
 mod show;
 mod suggest;
@@ -25,6 +26,7 @@ pub enum Command {
     Check(check::Check),
     Replay(replay::Replay),
     Suggest(suggest::Suggest),
+    Render(Box<render::Render>),
 }
 
 impl Command {
@@ -38,6 +40,7 @@ impl Command {
             Self::Check(command) => command.run(config),
             Self::Replay(command) => command.run(config, format),
             Self::Suggest(command) => command.run(config),
+            Self::Render(command) => command.run(config),
         }
     }
 }

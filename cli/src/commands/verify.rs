@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use remit_config::Config;
 use remit_engine::descriptor::{Report as Standing, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::report::Report;
+use crate::report::{Refusal, Report};
 use crate::{agent, config, time};
 
 /// Load the config as the filter does, and say why each descriptor does or does not bind
@@ -28,16 +28,31 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self, path: &Path) -> Result<Report> {
-        let at = self.at.unwrap_or_else(time::now);
         let loaded = config::load(path, &config::read(path)?)?;
-        let standings = config::standings(&loaded, at).into_iter().enumerate();
-        let rows: Vec<_> = standings.map(|(position, standing)| Row::new(position, standing, &loaded)).collect();
+        Ok(Self::judge(path, &loaded, self.at.unwrap_or_else(time::now)).0)
+    }
+
+    /// The warnings about a config that passes now. One that does not is a refusal.
+    pub fn require(path: &Path, loaded: &Config) -> Result<Vec<String>> {
+        let (report, rows) = Self::judge(path, loaded, time::now());
+        if report.refused {
+            let unsound = rows.iter().find(|row| !row.is_sound);
+            let cause = unsound.map(|row| format!("descriptor {} does not bind: {}", row.position, row.reason));
+            let cause = cause.unwrap_or_else(|| "no descriptor binds".into());
+            bail!(Refusal(format!("{}: {cause}; see `remit verify`", path.display())));
+        }
+        Ok(report.warnings)
+    }
+
+    fn judge(path: &Path, loaded: &Config, at: u64) -> (Report, Vec<Row>) {
+        let standings = config::standings(loaded, at).into_iter().enumerate();
+        let rows: Vec<_> = standings.map(|(position, standing)| Row::new(position, standing, loaded)).collect();
         let bound = rows.iter().filter(|row| row.binds).count();
         let ok = loaded.policy.descriptors().is_none() || bound > 0 && rows.iter().all(|row| row.is_sound);
 
         let mut report = Report::new(json!({"ok": ok, "bound": bound, "descriptors": rows}));
         report.refused = !ok;
-        report.warnings = config::warnings(&loaded);
+        report.warnings = config::warnings(loaded);
         // The rows already say these.
         report.warnings.retain(|warning| !warning.starts_with("intent_descriptor.descriptors["));
         for row in &rows {
@@ -47,7 +62,7 @@ impl Verify {
             }
         }
         report.line(format!("{}: {bound} of {} descriptors bound", path.display(), rows.len()));
-        Ok(report)
+        (report, rows)
     }
 }
 
