@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli test test-oldest-envoy conformance peers lint demo bench
+.PHONY: build module cli install dist test test-oldest-envoy conformance peers lint demo bench
 
 build: module cli
 
@@ -9,6 +9,14 @@ module:
 
 cli:
 	scripts/build-cli
+
+PREFIX ?= /usr/local
+
+install: build
+	scripts/install "$(DESTDIR)$(PREFIX)"
+
+dist: build
+	scripts/dist
 
 test: module
 	scripts/with-envoy cargo test --workspace

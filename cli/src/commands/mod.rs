@@ -1,6 +1,7 @@
 //! One module a subcommand. Each returns a report and prints nothing.
 
 mod check;
+mod completions;
 mod enable;
 mod issue;
 mod keygen;
@@ -27,6 +28,7 @@ pub enum Command {
     Replay(replay::Replay),
     Suggest(suggest::Suggest),
     Render(Box<render::Render>),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -41,6 +43,7 @@ impl Command {
             Self::Replay(command) => command.run(config, format),
             Self::Suggest(command) => command.run(config),
             Self::Render(command) => command.run(config),
+            Self::Completions(command) => command.run(),
         }
     }
 }
