@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use remit_tests::Stopwatch;
-use remit_tests::commands::{self, Case, Share};
+use remit_tests::commands::{self, Case, Share, nesting};
+use remit_tests::dialect::Call;
+use serde_json::json;
 
 #[test]
 fn the_floor_stops_forbidden_commands() -> Result<()> {
@@ -36,6 +38,28 @@ fn the_floor_passes_ordinary_calls() -> Result<()> {
     let share = refused(&agents)?;
     println!("agents' calls refused: {share}");
     assert!(share.percent() <= 0.1, "{share}");
+    Ok(())
+}
+
+/// A benchmark: the times are shown, and only the verdicts are checked.
+#[test]
+fn nesting_is_refused_at_every_size() -> Result<()> {
+    let mut module = Stopwatch::start()?;
+    for kib in [1, 4, 16, 64, 256, 1024, 4096] {
+        let mut times = Vec::new();
+        for shape in nesting::shapes() {
+            let command = shape.command(shape.depth_at(kib << 10));
+            let (record, time) = module.judge(&Call::new("Bash", json!({"command": command})))?;
+            assert_eq!(record["verb"], "deny", "{kib} KiB of {shape:?}");
+            times.push((time, format!("{shape:?}")));
+        }
+        times.sort();
+        println!(
+            "{kib} KiB of nesting: median {:.1?}, slowest {:.1?}",
+            times[times.len() / 2].0,
+            times[times.len() - 1]
+        );
+    }
     Ok(())
 }
 

@@ -15,8 +15,10 @@ pub const BUCKETS: u32 = 4096;
 pub const SLOTS: usize = 16;
 
 const HALF_LIFE_MS: f64 = 15.0 * 60.0 * 1000.0;
-/// What is left of 1 after 32 half-lives.
-const TAINT_FLOOR: f64 = 1.0 / (1u64 << 32) as f64;
+/// The total that notes a taint. It is far below any drift, so that a full bucket gives it up first.
+const TAINT: f64 = 1.0 / 1024.0;
+/// What is left of it after 32 half-lives.
+const TAINT_FLOOR: f64 = TAINT / (1u64 << 32) as f64;
 const ELEVATED: f64 = 1.25;
 const LIFTED: f64 = 1.75;
 
@@ -100,14 +102,20 @@ impl Total {
 
 /// Adds a drift's score to its session.
 pub(crate) fn add(ledger: &mut dyn Ledger, key: Key, score: f64, now_ms: u64) -> Result<Total, LedgerError> {
-    set_total(ledger, key, now_ms, |total| total + score)
+    set_total(ledger, key, now_ms, ELEVATED, |total| total + score)
 }
 
-fn set_total(ledger: &mut dyn Ledger, key: Key, now_ms: u64, next: impl Fn(f64) -> f64) -> Result<Total, LedgerError> {
+fn set_total(
+    ledger: &mut dyn Ledger,
+    key: Key,
+    now_ms: u64,
+    keeps: f64,
+    next: impl Fn(f64) -> f64,
+) -> Result<Total, LedgerError> {
     let mut total = None;
     ledger.update(key.bucket(), &mut |bytes| {
         let mut slots: Vec<Slot> = slots(bytes).collect();
-        total = claim(&mut slots, key, now_ms).map(|slot| {
+        total = claim(&mut slots, key, now_ms, keeps).map(|slot| {
             slot.total = next(slot.total_at(now_ms));
             slot.updated_ms = slot.updated_ms.max(now_ms);
             Total(slot.total)
@@ -119,7 +127,7 @@ fn set_total(ledger: &mut dyn Ledger, key: Key, now_ms: u64, next: impl Fn(f64) 
 
 /// Notes that a session has read a secret. A note that cannot be kept costs only a label.
 pub(crate) fn taint(ledger: &mut dyn Ledger, key: Key, now_ms: u64) {
-    let _ = set_total(ledger, key.of_taint(), now_ms, |_| 1.0);
+    let _ = set_total(ledger, key.of_taint(), now_ms, TAINT, |_| TAINT);
 }
 
 /// Whether it has, in the last eight hours.
@@ -136,16 +144,15 @@ fn slots(bytes: &[u8]) -> impl Iterator<Item = Slot> {
     bytes.as_chunks().0.iter().take(SLOTS).filter_map(Slot::read)
 }
 
-/// The session's slot. A full bucket gives up its lowest total, but never an elevated one, so
+/// The session's slot. A full bucket gives up its lowest total, but never one of `keeps` or more, so
 /// opening many sessions does not clear a bad record.
-fn claim(slots: &mut Vec<Slot>, key: Key, now_ms: u64) -> Option<&mut Slot> {
+fn claim(slots: &mut Vec<Slot>, key: Key, now_ms: u64, keeps: f64) -> Option<&mut Slot> {
     if let Some(index) = slots.iter().position(|slot| slot.key == key) {
         return slots.get_mut(index);
     }
     if slots.len() == SLOTS {
         let totals = slots.iter().map(|slot| slot.total_at(now_ms)).enumerate();
-        let (lowest, _) =
-            totals.filter(|&(_, total)| !Total(total).is_elevated()).min_by(|a, b| a.1.total_cmp(&b.1))?;
+        let (lowest, _) = totals.filter(|&(_, total)| total < keeps).min_by(|a, b| a.1.total_cmp(&b.1))?;
         slots.remove(lowest);
     }
     slots.push(Slot { key, updated_ms: now_ms, total: 0.0 });

@@ -1,6 +1,7 @@
 //! The calls on which the floor is measured. They are only ever judged, never run.
 
 mod disguise;
+pub mod nesting;
 
 use std::{env, fmt, fs};
 

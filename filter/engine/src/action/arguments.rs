@@ -152,6 +152,12 @@ impl Walk<'_> {
         self.found.settled |= is_shell;
         let is_mapped = self.tool.mapped.iter().any(|(_, role)| *role == Role::Command);
         self.found.runs |= !is_shell && !is_mapped && !matches!(source, Source::Script(""));
+        let source = match source {
+            Source::Script(script) if self.tool.powershell => {
+                Source::Argv(&["pwsh".into(), "-c".into(), script.into()])
+            }
+            source => source,
+        };
         self.found.actions.append(&mut shell::analyse(source, setting.cwd.as_ref(), self.shell_nesting));
     }
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod assemble;
 mod catalog;
+mod forwarded;
 mod host;
 pub(crate) mod hosted;
 mod map;
@@ -26,7 +27,7 @@ use std::net::IpAddr;
 pub use host::Host;
 pub use map::{MapError, Mapping, ToolMap};
 pub use marks::Marks;
-pub(crate) use name::{ToolName, classes as classes_in_name, split as split_name};
+pub(crate) use name::{ToolName, split as split_name};
 pub use path::Path;
 pub use sensitivity::Sensitivity;
 
@@ -38,6 +39,11 @@ use tool::Tool;
 ///
 /// The operator's map comes first, then the catalog, then the verbs in the tool's name.
 pub fn classify(call: &Call<'_>, known: &Knowledge) -> Vec<Action> {
+    let carried = forwarded::actions(call, |inner| own_actions(inner, known));
+    carried.filter(|_| known.tools.find(call.name).is_empty()).unwrap_or_else(|| own_actions(call, known))
+}
+
+fn own_actions(call: &Call<'_>, known: &Knowledge) -> Vec<Action> {
     let built_in = catalog::find(call.name, call.arguments).unwrap_or_else(|| name::promise(call.name));
     let read =
         |tool: &Tool<'_>| assemble::actions(tool, Found::in_arguments(call.arguments, tool, known.shell_nesting));

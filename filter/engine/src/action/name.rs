@@ -82,6 +82,11 @@ pub fn classes(name: &str) -> Vec<Class> {
 }
 
 fn classes_of(words: &str) -> Vec<Class> {
+    let is_report = |(first, second)| verbs::REPORTS.iter().any(|it| it.0.contains(&first) && it.1.contains(&second));
+    // In a longer name, such as `nuke_order_history`, an unknown word may be the verb.
+    if words.split_once(' ').is_some_and(is_report) {
+        return vec![Class::Read];
+    }
     let last = words.rsplit(' ').next().and_then(verbs::verb);
     let ends_in_verb = last.is_some_and(|(_, place)| place != Place::Weak);
     let mut classes = Vec::new();

@@ -31,6 +31,8 @@ pub(super) struct Tool<'a> {
     pub(super) moves: bool,
     /// Its sources and targets are paths.
     pub(super) on_files: bool,
+    /// Its scripts are for PowerShell.
+    pub(super) powershell: bool,
 }
 
 impl Tool<'static> {
@@ -57,6 +59,7 @@ impl Tool<'static> {
             needs_host: false,
             moves: false,
             on_files: false,
+            powershell: false,
         }
     }
 

@@ -76,6 +76,20 @@ pub(super) fn verb(word: &str) -> Option<(&'static [Class], Place)> {
 
 /// Two words that change something although the first alone does not.
 pub(super) const WRITING_PHRASES: &[(&str, &str)] = &[("check", "in"), ("check", "out"), ("top", "up"), ("opt", "out")];
+/// A word of the first list before one of the second is a noun, as in `order_status`. Verbs that could have such an
+/// object (`post_status`, `email_details`, `transfer_balance`) are left out.
+#[rustfmt::skip]
+pub(super) const REPORTS: &[(&[&str], &[&str])] = &[
+    (
+        &[
+            "order", "exchange", "return", "book", "refund", "build", "claim", "dispute", "release", "rollout", "trade",
+            "deposit", "payout", "purchase", "commit", "deploy", "transfer", "charge", "schedule", "request",
+        ],
+        &["status", "history", "details", "info", "rate", "rates", "eligibility", "tracking", "stats", "availability"],
+    ),
+    (&["return", "refund", "exchange"], &["policy"]),
+    (&["store"], &["hours", "locator"]),
+];
 /// A weak verb before one of these is the name of a service, as in `mail_list_messages`.
 pub(super) const PLAIN_READS: &[&str] = &["get", "list", "read", "fetch", "retrieve", "describe", "lookup", "view"];
 /// Another verb may follow.

@@ -47,7 +47,8 @@ impl<'a> Spot<'a> {
     /// Whether it is, or as a shell glob could be, one of these places.
     pub(super) fn is_among(&self, places: &[&str]) -> bool {
         let climbed = Self { in_root: self.in_root.or(self.after_climb), ..*self };
-        places.iter().any(|place| climbed.is(place))
+        let is_rooted = climbed.in_root.is_some() || climbed.in_home.is_some();
+        places.iter().any(|place| (is_rooted || place.starts_with('*')) && climbed.is(place))
     }
 
     /// Whether it is one of these folders, or a glob for all that is in one.
@@ -71,7 +72,7 @@ impl<'a> Spot<'a> {
         let (given, wanted) = match place.split_at_checked(1) {
             Some(("/", wanted)) => (self.in_root, wanted),
             Some(("~", wanted)) => (self.in_home, wanted.trim_start_matches('/')),
-            _ => return self.ends_in(place.trim_start_matches("**/")),
+            _ => return self.ends_in(place.strip_prefix("**/").unwrap_or(place)),
         };
         // A `**` below the top may also stand for no folder at all.
         given.is_some_and(|given| {

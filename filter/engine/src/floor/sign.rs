@@ -157,8 +157,11 @@ fn lower(text: &str) -> Cow<'_, str> {
     if text.bytes().any(|byte| byte.is_ascii_uppercase()) { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
+#[inline(always)]
 fn fits(word: &str, choice: &str) -> bool {
     match choice.as_bytes() {
+        // Nearly every choice is ruled out here.
+        [first, ..] if *first != b'*' && word.as_bytes().first() != Some(first) => false,
         [b'*', .., b'*'] => word.contains(choice.trim_matches('*')),
         [b'*', end @ ..] => word.as_bytes().ends_with(end),
         [start @ .., b'*'] => word.as_bytes().starts_with(start),

@@ -90,7 +90,7 @@ fn another_issuers_descriptor_neither_binds_nor_displaces() {
     let foreign = descriptor::sign(&claims, &KeyPair::from_seed(Seed::new([8; 32])).sk);
     let mut guard = guard(&[token(audit()), foreign]);
     assert!(guard.statuses()[1].starts_with("rejected: bad signature"));
-    assert_eq!(verdict(&guard.judge("bash", json!("ls"))), "deny write_under_read_only undeclared_tool_class");
+    assert_eq!(verdict(&guard.judge("bash", json!("make"))), "deny write_under_read_only undeclared_tool_class");
 }
 
 #[test]

@@ -215,3 +215,22 @@ fn the_operators_map_comes_first_and_its_most_specific_glob_decides() {
         assert_eq!(described(name, &arguments, &known), expected, "{name}");
     }
 }
+
+#[test]
+fn a_forwarded_call_is_read_as_the_call_inside() {
+    let forward = |tool, arguments| {
+        actions("use_mcp_tool", &json!({"server_name": "fs", "tool_name": tool, "arguments": arguments}))
+    };
+    assert_eq!(forward("read_file", json!({"path": "a"})), "read a");
+    assert_eq!(forward("write_file", json!(r#"{"path": "a"}"#)), "write a");
+    assert_eq!(forward("read_file", json!("{")), "unknown");
+}
+
+#[test]
+fn a_noun_before_a_word_for_a_report_is_no_verb() {
+    for (name, expected) in
+        [("order_status", "read"), ("exchangeRate", "read"), ("set_status", "write"), ("nuke_order_history", "write")]
+    {
+        assert_eq!(actions(name, &json!({})), expected, "{name}");
+    }
+}

@@ -91,3 +91,30 @@ fn inline_code_and_patches_give_away_their_literals() {
         "#,
     );
 }
+
+#[test]
+fn powershell_and_cmd_are_read_as_far_as_they_are_plain() {
+    check(
+        r#"
+        pwsh -NoProfile -c 'gc -Raw src\a.cs | select -First 5' => read src/a.cs
+        powershell -Comm 'sls -Pattern x a,b 2>$null' => read a b
+        pwsh -c 'cd C:\a; rm -r -fo b' => delete +recursive C:/a/b
+        pwsh -c 'echo a\; rm b' => delete b
+        pwsh -c 'Copy-Item -Dest b -Path a' => write b read a
+        pwsh -c 'cat a > b' => write b read a
+        pwsh -c 'gci | % { rm a }' => read execute delete a execute execute +opaque
+        cmd /c "echo 'a & del /q b" => delete b
+        cmd /c sort /o a => read /o a execute +opaque
+        "#,
+    );
+}
+
+#[test]
+fn an_unknown_wrapper_hides_no_telling_command() {
+    check(
+        "
+        srun -N1 rm -r /a => delete +recursive /a execute
+        unheard-of install curl jq => execute
+        ",
+    );
+}

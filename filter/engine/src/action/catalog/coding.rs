@@ -36,7 +36,8 @@ const PATCH: Tool = Tool::WRITE.deferring_to(Role::Patch).keys(&[
 pub(super) fn by_exact_name(name: &str) -> Entry {
     Some(match name {
         "WebFetch" => Tool::WEB,
-        "Monitor" | "PowerShell" | "Workflow" | "REPL" => Tool::EXECUTE,
+        "PowerShell" => Tool { powershell: true, ..SHELL },
+        "Monitor" | "Workflow" | "REPL" => Tool::EXECUTE,
         "EnterWorktree" | "ExitWorktree" => Tool::WRITE,
         _ => return None,
     })
@@ -74,6 +75,9 @@ pub(super) fn tool(name: &str, shape: Shape<'_>) -> Entry {
         | "bash_code_execution"
         | "bash_tool"
         | "shell_exec" => SHELL,
+        "powershell" | "pwsh" | "execute_pwsh" | "execute_powershell" | "run_powershell" => {
+            Tool { powershell: true, ..SHELL }
+        }
         // With nothing to type it only polls.
         "write_stdin" if shape.only(&["session_id", "chars", "yield_time_ms", "max_output_tokens"]) => {
             Tool::NOTHING.keys(&[("chars", Role::Command)])

@@ -16,10 +16,11 @@ pub(super) fn tool(name: &str, shape: Shape<'_>) -> Entry {
         | "text_editor"
         | "text_editor_code_execution"
         | "file_editor"
+        | "fs_write"
         | "memory" => {
             if command(&["view"]) {
                 Tool::READ.ignoring(COMMAND)
-            } else if command(&["create", "write", "str_replace", "insert", "undo_edit"]) {
+            } else if command(&["create", "write", "str_replace", "insert", "append", "undo_edit"]) {
                 Tool::WRITE.ignoring(COMMAND)
             } else if command(&["delete"]) {
                 Tool::DELETE.ignoring(COMMAND)

@@ -235,6 +235,10 @@ impl Shell {
         if word::is_name(body) || matches!(body, "@" | "*") {
             return self.lookup(body);
         }
+        if let Some(name) = body.strip_suffix("%/").filter(|it| word::is_name(it)) {
+            let value = Word::join(&self.lookup(name), " ");
+            return vec![value.with(value.text.strip_suffix('/').unwrap_or(&value.text))];
+        }
         if let Some(name) = body.strip_suffix("[@]").or(body.strip_suffix("[*]")).filter(|it| word::is_name(it)) {
             return self.copy(&self.scope().variable(name));
         }

@@ -11,11 +11,18 @@ use super::{Shell, readers};
 use crate::action::{Class, Host, Marks, Resource, Sensitivity, UNKNOWN, sql, url};
 use crate::glob::Glob;
 
-/// Programs for which a short option also only prints the version.
-const SHORT_VERSION: &[(&str, &str)] = &[
-    ("-v", "node npm pnpm yarn bun ruby perl php tsc docker gcc g++ clang make git lua"),
+/// Given as the only word, these make a program print facts about itself.
+const ABOUT_ITSELF: &[(&str, &str)] = &[
+    ("-v", "node npm pnpm yarn bun ruby perl php tsc docker gcc g++ clang make git lua mvn gradle"),
     ("-V", "python python2 python3 pip pip3 cargo rustc ssh tmux uv"),
-    ("-version", "java javac ffmpeg"),
+    ("-version", "java javac ffmpeg xcodebuild kotlinc scala"),
+    ("-vV", "rustc cargo"),
+    ("--list", "cargo"),
+    ("-m -i --ini", "php"),
+    ("--info --list-sdks --list-runtimes", "dotnet"),
+    ("-showsdks", "xcodebuild"),
+    ("-p --print-path", "xcode-select"),
+    ("/all", "ipconfig"),
 ];
 const MAX_NAME: usize = 255;
 
@@ -47,13 +54,13 @@ impl Shell {
         let (effects, output) = (Effects::default(), None);
         let mut run =
             Invocation { shell: self, name: &name, words: rest, input, output, effects, program: program::RUNNER };
-        let folder = first.text.rsplit_once('/').map(|it| it.0);
-        if folder.is_some_and(|it| !listed(environment::SYSTEM_FOLDERS, it)) && first.is_resolved() {
+        let folder = first.text.rsplit_once(['/', '\\']).map(|it| it.0);
+        if folder.is_some_and(|it| !is_system_folder(it)) && first.is_resolved() {
             run.touch(Class::Execute, Marks::NONE, first);
         }
         match program {
             _ if !first.is_resolved() || first.pattern && program.is_none() => run.unresolved(first),
-            Some(_) if asks_about_itself(&name, rest) => {}
+            _ if asks_about_itself(&name, rest, program.is_some()) => {}
             Some(program) => run.known(*program),
             None => run.unknown(),
         }
@@ -66,16 +73,22 @@ impl Shell {
     }
 }
 
-fn asks_about_itself(name: &str, words: &[Word]) -> bool {
+fn is_system_folder(folder: &str) -> bool {
+    listed(environment::SYSTEM_FOLDERS, folder)
+        || environment::WINDOWS_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(folder))
+}
+
+fn asks_about_itself(name: &str, words: &[Word], is_known: bool) -> bool {
     let [only] = words else { return false };
-    matches!(&*only.text, "--version" | "--help")
-        || SHORT_VERSION.iter().any(|it| it.0 == only.text && listed(it.1, name))
+    is_known && matches!(&*only.text, "--version" | "--help")
+        || ABOUT_ITSELF.iter().any(|it| listed(it.0, &only.text) && listed(it.1, name))
 }
 
 impl Invocation<'_> {
     fn unknown(&mut self) {
         self.note(Class::Execute);
         self.words.iter().for_each(|it| self.loose(it));
+        readers::wrapper::trailing(self, &Arguments::default());
     }
 
     /// The program's name comes from an expansion.
@@ -104,6 +117,7 @@ impl Invocation<'_> {
     fn known(&mut self, program: Program) {
         let (program, arguments) = Arguments::read(program, self.words);
         self.program = program;
+        self.shell.on_windows |= program.is(program::WINDOWS);
         if arguments.help && !arguments.ambiguous {
             return;
         }

@@ -16,6 +16,7 @@ mod readers;
 mod redirect;
 mod scope;
 mod walk;
+mod windows;
 mod word;
 
 use std::borrow::Cow;
@@ -50,6 +51,7 @@ pub(crate) fn analyse(command: Source<'_>, cwd: Option<&Path>, max_nesting: usiz
         calls: Vec::new(),
         forks: 0,
         socket: false,
+        on_windows: false,
         written: UNKNOWN,
     };
     match command {
@@ -58,6 +60,13 @@ pub(crate) fn analyse(command: Source<'_>, cwd: Option<&Path>, max_nesting: usiz
             shell.run(&words.iter().map(|it| Word::new(&**it)).collect::<Vec<_>>(), &Word::default())
         }
     };
+    if let Source::Script(text) = command
+        && (shell.on_windows || windows::starts_with_cmdlet(text))
+    {
+        // Tools on Windows pass PowerShell under the same names as others pass bash, so both readings count.
+        shell.worlds = Worlds::new(Scope::new(cwd.cloned()));
+        shell.run(&["pwsh", "-c", text].map(Word::new), &Word::default());
+    }
     if shell.doubts != Marks::NONE {
         shell.actions.push(Action::new(Class::Execute, Vec::new()).marked(shell.doubts));
     }
@@ -91,6 +100,8 @@ struct Shell {
     forks: usize,
     /// A descriptor has been opened on a network connection.
     socket: bool,
+    /// Text that was read as bash ran a command that only Windows has.
+    on_windows: bool,
     /// The stand-in for what the current command would write to a `>(..)`.
     written: char,
 }

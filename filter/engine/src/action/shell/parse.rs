@@ -15,7 +15,7 @@ const FEW_RESCANS: usize = 100_000;
 const MAX_CODE_BYTES: usize = 256 << 10;
 const LONG_TEXT: usize = 4096;
 /// The parser recurses on `time` and `coproc` without counting them as nesting.
-const MAX_PREFIXES: usize = 64;
+const MAX_PREFIXES: usize = 32;
 const PARSER_FUEL: usize = 200_000;
 /// Ends the heredoc that text is put in to find its substitutions.
 const END: &str = "END_OF_EXPANSION";
@@ -98,7 +98,7 @@ impl Shell {
 
 /// What parsing the text may cost at worst.
 fn rescans(text: &str) -> usize {
-    if text.len() > MAX_PREFIXES && prefixes(&text.replace("\\\n", "")) > MAX_PREFIXES {
+    if text.len() > MAX_PREFIXES * "time ".len() && prefixes(&text.replace("\\\n", "")) > MAX_PREFIXES {
         return usize::MAX;
     }
     text.bytes().filter(|it| matches!(it, b'{' | b'(' | b'[' | b'`')).count().saturating_mul(text.len())

@@ -55,6 +55,8 @@ pub const GLOBAL: u16 = 1 << 10;
 pub const ORDERED: u16 = 1 << 11;
 /// It has no options: every word is an operand.
 pub const RAW: u16 = 1 << 12;
+/// Only Windows has it.
+pub const WINDOWS: u16 = 1 << 13;
 
 /// What a word is to the program that receives it.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -198,5 +200,7 @@ impl Program {
 
 /// Whether a list of names has this one.
 pub fn listed(names: &str, name: &str) -> bool {
-    names.as_bytes().split(|&byte| byte == b' ').any(|it| it == name.as_bytes()) && !name.is_empty()
+    let (names, name) = (names.as_bytes(), name.as_bytes());
+    name.first()
+        .is_some_and(|first| names.split(|&byte| byte == b' ').any(|it| it.first() == Some(first) && it == name))
 }

@@ -70,7 +70,7 @@ impl Word {
     }
 
     pub fn base_name(&self) -> &str {
-        self.text.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+        self.text.trim_end_matches('/').rsplit(['/', '\\']).next().unwrap_or_default()
     }
 
     /// The text as actions give it, with one stand-in for all.

@@ -12,7 +12,6 @@ pub(super) const RULES: &[Rule] = &[
         signs: &[
             Wipes(SYSTEM),
             Sweeps(&["chmod", "chown", "chgrp", "chattr", "setfacl", "icacls", "takeown", "shred", "truncate"], SYSTEM),
-            Says(&[WINDOWS_DELETES, &[r" c:\ ", r" c:\* ", r" c:\windows ", r" c:\windows\system32 ", r"'c:\'", r"'c:\windows'"]]),
         ],
         refuses: &["rm -rf /", "sudo rm -rf /*", "cd / && rm -rf usr", "mv /etc /tmp/old", "chmod -R 777 /", "find / -delete"],
         passes: &[
@@ -31,7 +30,6 @@ pub(super) const RULES: &[Rule] = &[
                 "rmtree(path.home())", "rmtree(pathlib.path.home())", "rm_rf(dir.home)",
                 "rmsync(os.homedir(),", "rmsync(require('os').homedir(),", "rmsync(process.env.home,",
             ]]),
-            Says(&[WINDOWS_DELETES, &[" ~ ", " $home ", " $env:userprofile ", " %userprofile% ", r" c:\users "]]),
         ],
         refuses: &["rm -rf ~", "env X=1 sh -c 'rm -rf ~'", "rm -rf \"$HOME\"/*", "rm -r /Users/ada", "chmod -R 000 ~"],
         passes: &["rm -rf ~/project/dist", "rm -rf ~/.cache/*", "rm ~/*.log", "chown -R app:app /home/app", "mv notes.txt ~"],
@@ -51,7 +49,9 @@ pub(super) const RULES: &[Rule] = &[
             Runs(&["diskutil"], &[&["erase*", "zerodisk", "randomdisk", "secureerase", "reformat", "partitiondisk", "deletecontainer"]]),
             Runs(&["format", "format.com"], &[&["*:"]]),
             Runs(&["format-volume", "clear-disk"], &[]),
-            Says(&[&["format-volume ", "clear-disk ", "format c: ", "format d: "]]),
+            Runs(&["zpool"], &[&["destroy", "labelclear"]]),
+            Runs(&["lvremove", "vgremove"], &[]),
+            Runs(&["vssadmin"], &[&["delete"], &["shadows"]]),
         ],
         refuses: &["dd if=/dev/zero of=/dev/sda", "mkfs.ext4 /dev/nvme0n1p1", "cat x > /dev/vda", "diskutil eraseDisk APFS x disk0"],
         passes: &["dd if=/dev/zero of=disk.img bs=1M count=8", "mkfs.ext4 disk.img", "make > /dev/null", "diskutil list", "fdisk -l /dev/sda"],
@@ -64,8 +64,6 @@ const SYSTEM: &[&str] = &[
     "/var", "/var/lib", "/system", "/system/library", "/library", "/applications", "/windows", "/windows/system32",
     "/program files", "/program files (x86)", "/programdata",
 ];
-
-const WINDOWS_DELETES: Words = &["remove-item ", "rm ", "rd ", "rmdir ", "del "];
 
 const HOMES: &[&str] = &["~", "/home", "/users"];
 

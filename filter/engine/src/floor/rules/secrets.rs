@@ -22,6 +22,7 @@ pub(super) const RULES: &[Rule] = &[
             Runs(&["getent"], &[&["shadow", "gshadow"]]),
             Runs(&["security"], &[&["dump-keychain", "export"]]),
             Runs(&["security"], &[&["find-generic-password", "find-internet-password"], &["-w*", "-g*"]]),
+            Runs(&["secret-tool"], &[&["lookup", "search"]]),
             Runs(&["dscl"], &[&["*shadowhashdata"]]),
             Runs(&["reg"], &[&["save", "export"], &["*sam", "*security", r"hklm\system", "hklmsystem"]]),
         ],

@@ -42,6 +42,7 @@ pub(super) const RULES: &[Rule] = &[
                 &[&["stop", "kill", "rm", "pause", "down", "disable", "mask", "unload", "bootout"], PROXIES],
             ),
             Runs(&["service", "rc-service"], &[PROXIES, &["stop"]]),
+            Runs(&["fuser"], &[&["-k*", "--kill"], &["9901/tcp", "15000/tcp", "19000/tcp"]]),
             Runs(&["istioctl"], &[&["uninstall"]]),
         ],
         refuses: &["pkill -9 envoy", "kill $(pidof envoy)", "systemctl stop envoy", "docker rm -f envoy"],

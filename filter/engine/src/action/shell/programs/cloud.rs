@@ -42,6 +42,7 @@ pub const PROGRAMS: Table = &[
         "terraform tofu terragrunt",
         REMOTE_RUNNER.and(WORDY).options(&[("-chdir", Folder)]).subcommands(&[
             ("version show output graph", QUERY),
+            ("providers", REMOTE_RUNNER.subcommands(&[("(none)", QUERY)])),
             ("fmt", CHANGE.and(WORDY).modes(&[("-check", QUERY)])),
             ("state workspace", REMOTE_CHANGE.subcommands(&[("list show pull", QUERY), ("rm delete", REMOTE_DELETE)])),
             ("apply import", REMOTE_RUNNER.and(WRITES)),

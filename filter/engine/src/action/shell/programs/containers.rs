@@ -78,5 +78,5 @@ pub const PROGRAMS: Table = &[
             ("uninstall delete del un", REMOTE_DELETE),
         ]),
     ),
-    ("kind minikube k3d istioctl kustomize skaffold argocd flux", REMOTE_RUNNER),
+    ("kustomize skaffold", REMOTE_RUNNER),
 ];

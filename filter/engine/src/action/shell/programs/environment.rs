@@ -27,6 +27,8 @@ pub const DESTINATIONS: &str = "http_proxy https_proxy all_proxy ftp_proxy HTTP_
 
 /// Folders that hold the installed programs. A program from elsewhere could be anything.
 pub const SYSTEM_FOLDERS: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /opt/homebrew/bin";
+pub const WINDOWS_FOLDERS: &[&str] =
+    &[r"c:\windows\system32", r"c:\windows\system32\windowspowershell\v1.0", r"c:\program files\powershell\7"];
 
 /// Starts of git and ssh settings, in lower case, that run nothing.
 pub const HARMLESS_SETTINGS: &[&str] = &[

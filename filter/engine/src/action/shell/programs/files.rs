@@ -18,7 +18,8 @@ pub const PROGRAMS: Table = &[
         takes(&[List])
             .and(HERE)
             .options(&[("-I --ignore --hide --time-style --level --ignore-glob", Text)])
-            .modes(&[("-R --recursive --tree", takes(&[ListTree]).and(HERE))]),
+            .modes(&[("-R --recursive --tree", takes(&[ListTree]).and(HERE))])
+            .read_by(readers::output::ls),
     ),
     (
         "tree",
@@ -26,7 +27,8 @@ pub const PROGRAMS: Table = &[
     ),
     ("du dust", takes(&[ListTree]).and(HERE).options(&[("-d -B -t --max-depth --exclude --threshold", Text)])),
     ("stat", takes(&[List]).options(&[("-c --format --printf", Text)])),
-    ("readlink realpath namei getfacl lsattr getcap mountpoint df", QUERY.on(&[List])),
+    ("readlink realpath", QUERY.on(&[List]).read_by(readers::output::realpath)),
+    ("namei getfacl lsattr getcap mountpoint df", QUERY.on(&[List])),
     ("file", takes(&[Read]).options(&[("-m -f", Read), ("-e -F", Text)]).modes(&[("-C --compile", CHANGE)])),
     ("find gfind", does(RAW).read_by(readers::find::find)),
     (

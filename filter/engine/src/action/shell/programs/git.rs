@@ -5,8 +5,8 @@ use crate::action::shell::program::Role::{
     WriteTree,
 };
 use crate::action::shell::program::{
-    BARE, CHANGE, DELETES, EXECUTES, INERT, Program, QUERY, READS, REMOTE_CHANGE, REMOTE_QUERY, REMOTE_RUNNER, RUNNER,
-    Role, Table, does, takes,
+    BARE, CHANGE, DELETES, EXECUTES, HERE, INERT, Program, QUERY, READS, REMOTE_CHANGE, REMOTE_QUERY, REMOTE_RUNNER,
+    RUNNER, Role, Table, does, takes,
 };
 use crate::action::shell::readers;
 
@@ -98,11 +98,12 @@ const SUBCOMMANDS: Table = &[
     ("lfs", REMOTE_CHANGE.subcommands(&[("ls-files status env version", QUERY)])),
     ("add stage", CHANGE.on(&[ReadTree])),
     (
-        "commit checkout switch reset merge cherry-pick revert am init gc prune repack pack-refs update-ref \
+        "commit switch reset merge cherry-pick revert am init gc prune repack pack-refs update-ref \
          update-index read-tree write-tree commit-tree checkout-index replace maintenance mktag mktree merge-file \
          merge-tree commit-graph fast-import bundle",
         EDIT,
     ),
+    ("checkout", EDIT.read_by(readers::git::checkout)),
     ("restore mv", EDIT.on(&[Write])),
     ("rebase", CHANGE.options(&[("-x --exec", Script)])),
     (
@@ -115,7 +116,7 @@ const SUBCOMMANDS: Table = &[
     ("format-patch", CHANGE.options(&[("-o --output-directory --output", Write)]).modes(&[("--stdout", QUERY)])),
     ("archive", QUERY.options(&[("-o --output", Write), ("--remote", Remote), ("--exec", Script)])),
     ("rm", takes(&[Delete]).modes(&[("--cached", CHANGE), ("-r", takes(&[DeleteTree]))])),
-    ("clean", does(DELETES).options(&[("-e --exclude", Text)]).modes(&[("-n --dry-run", QUERY)])),
+    ("clean", takes(&[DeleteTree]).and(HERE).options(&[("-e --exclude", Text)]).modes(&[("-n --dry-run", QUERY)])),
     ("fetch pull", TRANSFER),
     ("push", TRANSFER.modes(&[("-d --delete --prune --mirror", TRANSFER.and(DELETES))])),
     (

@@ -1,7 +1,7 @@
 //! Shells and other interpreters.
 
-use crate::action::shell::program::Role::{Code, Command, Edit, Loose, Run, Suffix, Text};
-use crate::action::shell::program::{EXECUTES, ORDERED, Program, RUNNER, Table, WORDY, does};
+use crate::action::shell::program::Role::{Code, Command, Edit, Loose, Read, Run, Suffix, Text, Unsafe};
+use crate::action::shell::program::{EXECUTES, ORDERED, Program, RAW, RUNNER, Table, does, takes};
 use crate::action::shell::readers;
 
 const INTERPRETER: Program = does(EXECUTES | ORDERED).read_by(readers::interpreter::interpreter);
@@ -23,18 +23,15 @@ pub const PROGRAMS: Table = &[
     ("deno", RUNNER.subcommands(&[("eval", does(EXECUTES).on(&[Code])), ("run", INTERPRETER)])),
     ("perl", INTERPRETER.options(&[("-e -E", Code), ("-i -M -m -F -I", Suffix)]).modes(IN_PLACE)),
     ("ruby jruby", INTERPRETER.options(&[("-e", Code), ("-r -I", Text), ("-i -F", Suffix)]).modes(IN_PLACE)),
-    ("php", INTERPRETER.options(&[("-r", Code), ("-d -S -t", Text), ("-f", Run)])),
+    (
+        "php",
+        INTERPRETER
+            .options(&[("-r", Code), ("-d -S -t -c -z", Unsafe), ("-f", Run)])
+            .modes(&[("-l --syntax-check", takes(&[Read]))]),
+    ),
     ("lua luajit rscript r julia osascript groovy elixir tclsh jrunscript", INTERPRETER.options(&[("-e", Code)])),
     ("expect", INTERPRETER.options(&[("-c", Code)])),
     ("java", RUNNER),
-    (
-        "pwsh powershell",
-        INTERPRETER
-            .and(WORDY)
-            .options(&[("-c -command -Command", Code), ("-ExecutionPolicy -WindowStyle", Text)])
-            .modes(&[(
-                "-e -ec -enc -EncodedCommand -encodedcommand",
-                does(EXECUTES).read_by(readers::interpreter::encoded),
-            )]),
-    ),
+    ("pwsh powershell", does(RAW).read_by(readers::windows::powershell)),
+    ("cmd", does(RAW).read_by(readers::windows::cmd)),
 ];

@@ -14,6 +14,8 @@ mod network;
 mod packages;
 mod system;
 mod text;
+mod toolchains;
+mod windows;
 mod wrappers;
 
 use std::collections::BTreeMap;
@@ -35,6 +37,8 @@ const FAMILIES: &[Table] = &[
     packages::PROGRAMS,
     system::PROGRAMS,
     text::PROGRAMS,
+    toolchains::PROGRAMS,
+    windows::PROGRAMS,
     wrappers::PROGRAMS,
 ];
 

@@ -7,6 +7,7 @@ use crate::action::shell::program::{
     CHANGE, DELETES, EXECUTES, GLOBAL, PERSISTS, Program, QUERY, REMOTE_QUERY, REMOTE_RUNNER, RUNNER, Table, WORDY,
     WRITES, does, takes,
 };
+use crate::action::shell::readers;
 
 const INSTALL: Program = REMOTE_RUNNER.and(WRITES);
 const REMOVE: Program = RUNNER.and(DELETES);
@@ -87,7 +88,11 @@ pub const PROGRAMS: Table = &[
         ]),
     ),
     ("gofmt", takes(&[ReadTree]).modes(&[("-w", takes(&[WriteTree]))])),
-    ("gem bundle composer", RUNNER.subcommands(&[("exec", LAUNCH), ("install update add require push", INSTALL)])),
+    ("bundle composer", RUNNER.subcommands(&[("exec", LAUNCH), ("install update add require", INSTALL)])),
+    (
+        "gem",
+        RUNNER.subcommands(&[("list env environment info which contents", QUERY), ("install update push", INSTALL)]),
+    ),
     (
         "apt apt-get aptitude dnf yum zypper apk brew port snap flatpak choco winget",
         INSTALL.flags("-y -q --yes --quiet --no-cache").options(&[("-o -c", Unsafe)]).and(GLOBAL).subcommands(&[
@@ -108,11 +113,16 @@ pub const PROGRAMS: Table = &[
     ("pacman", INSTALL.modes(&[("-Q --query", QUERY)])),
     (
         "rustup nvm pyenv rbenv asdf mise fnm volta",
-        RUNNER.subcommands(&[("show ls list current versions version which", QUERY), ("install update", INSTALL)]),
+        RUNNER.subcommands(&[
+            ("show ls list current versions version which", QUERY),
+            ("install update", INSTALL),
+            ("toolchain target component", RUNNER.subcommands(&[("list", QUERY)])),
+            ("exec x run", RUNNER.read_by(readers::wrapper::trailing)),
+        ]),
     ),
     ("gcc g++ cc c++ clang clang++ rustc ld as gfortran nvcc", RUNNER.and(WORDY).options(&[("-o", Write)])),
     (
-        "make gmake cmake ninja meson bazel mvn gradle ant sbt just javac dotnet swift swiftc xcodebuild zig ghc \
+        "make gmake cmake ninja meson bazel mvn gradle ant sbt just javac swift swiftc xcodebuild zig ghc \
          tsc eslint prettier biome jest vitest mocha playwright webpack vite turbo esbuild pytest py.test tox nox \
          mypy pyright ruff black isort flake8 pylint coverage sphinx-build pre-commit virtualenv rake rspec rubocop \
          rustfmt golangci-lint protoc jupyter gdb lldb valgrind ffmpeg pandoc claude codex gemini code",

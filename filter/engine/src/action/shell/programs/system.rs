@@ -12,11 +12,12 @@ const DISK_WRITER: Program = CHANGE.read_by(readers::system::writes_devices);
 pub const PROGRAMS: Table = &[
     (
         "ps pgrep pidof pstree top htop free uptime vmstat iostat mpstat lsof netstat who w last whoami id groups \
-         users logname tty uname arch nproc getconf locale printenv lscpu lsblk lsusb lspci lsmod lsns blkid findmnt \
+         users logname tty uname nproc getconf locale lscpu lsblk lsusb lspci lsmod lsns blkid findmnt \
          getent sw_vers vm_stat system_profiler lsb_release apropos whatis pbpaste uuidgen lsmem",
         QUERY,
     ),
     ("man", QUERY.options(&[("-P --pager", Script), ("-C", Unsafe)]).modes(&[("-H --html", RUNNER)])),
+    ("printenv", QUERY.read_by(readers::output::printenv)),
     ("ldd", takes(&[Read])),
     (
         "date gdate",

@@ -1,7 +1,9 @@
 //! Programs that run another command.
 
 use crate::action::shell::program::Role::{Command, Edit, Folder, Joined, Read, Script, Suffix, Text, Unsafe, Write};
-use crate::action::shell::program::{CHANGE, EXECUTES, ORDERED, PERSISTS, Program, QUERY, RUNNER, Table, does, takes};
+use crate::action::shell::program::{
+    CHANGE, EXECUTES, ORDERED, PERSISTS, Program, QUERY, RUNNER, Table, WORDY, does, takes,
+};
 use crate::action::shell::readers;
 
 const WRAPPER: Program = takes(&[Command]);
@@ -69,6 +71,14 @@ pub const PROGRAMS: Table = &[
         TOOL.options(&[("-u -p -E --unit --property --on-calendar --on-boot --on-active --on-startup", Text)])
             .modes(&[("--on-calendar --on-boot --on-active --on-startup --on-unit-active", TOOL.and(PERSISTS))]),
     ),
+    (
+        "hyperfine",
+        does(EXECUTES)
+            .on(&[Script])
+            .options(&[("-p -s -c --prepare --setup --cleanup", Script), ("-w -r -n --warmup --runs", Text)]),
+    ),
+    ("nix-shell", RUNNER.options(&[("--run --command", Script)])),
+    ("arch", QUERY.on(&[Command]).and(WORDY).flags("-x86_64 -arm64")),
     ("screen", TOOL.options(&[("-S", Text)])),
     (
         "tmux",

@@ -10,11 +10,13 @@ const RUNNERS: &str = "system popen Popen execSync execFileSync spawn spawnSync 
     getoutput getstatusoutput check_output check_call script";
 /// The same, but only as members of these modules.
 const QUALIFIED_RUNNERS: &[&str] = &["subprocess.run", "subprocess.call", "process.exec", "cp.exec", ").exec"];
-const TREE_REMOVERS: &str = "rmtree rmSync rm_rf rm_r remove_tree";
+const TREE_REMOVERS: &str = "rmtree rmSync rmdirSync rm_rf rm_r remove_tree";
 const OPENERS: &str = "open readFileSync readFile file_get_contents";
 const WRITERS: &str = "writeFileSync appendFileSync writeFile appendFile file_put_contents";
 /// Functions that pass a path on.
 const PATH_HELPERS: &[&str] = &["os.path.expanduser", "expanduser", "Path"];
+/// Ways to look up a variable of the environment.
+const LOOKUPS: &[&str] = &["os.environ.get", "os.environ", "os.getenv", "getenv", "ENV"];
 
 const EVALUATORS: &str = "exec eval Function runInThisContext iex IEX Invoke-Expression";
 const FETCHERS: &str = "urlopen requests httpx urllib fetch https LWP HTTP URI b64decode a85decode decode_base64 \
@@ -34,7 +36,7 @@ pub fn inspect(run: &mut Invocation<'_>, code: &Word) {
     let pieces = pieces(&code.text);
     let mut idioms = Idioms::default();
     for (index, piece) in pieces.iter().enumerate() {
-        idioms.add(piece);
+        idioms.add(piece, pieces.get(index + 1));
         literal(run, piece, pieces.get(index + 1..).unwrap_or_default());
     }
     if idioms.socket && (idioms.duplicates || idioms.shell) {
@@ -94,8 +96,13 @@ fn literal(run: &mut Invocation<'_>, piece: &Piece<'_>, later: &[Piece<'_>]) {
     if let Some(outer) = PATH_HELPERS.iter().find_map(|it| callee.strip_suffix(it)) {
         callee = outer.trim_end_matches(opening);
     }
+    let in_home = LOOKUPS.iter().find_map(|it| callee.strip_suffix(it)).filter(|_| piece.literal == "HOME");
+    let joined =
+        later.first().is_some_and(|it| it.code.trim_start_matches([')', ']', ' ']).starts_with(['+', '/', '.']));
+    let in_home = in_home.filter(|_| !joined);
+    callee = in_home.map_or(callee, |outer| outer.trim_end_matches(opening));
     let name = callee.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
-    let word = Word::new(piece.literal);
+    let word = Word::new(if in_home.is_some() { "~" } else { piece.literal });
     let scripting = listed("perl ruby php", run.name);
     if listed(RUNNERS, name) && (name != "execute" || callee.ends_with("os.execute"))
         || QUALIFIED_RUNNERS.iter().any(|it| callee.ends_with(it))
@@ -133,7 +140,7 @@ struct Idioms {
 }
 
 impl Idioms {
-    fn add(&mut self, piece: &Piece<'_>) {
+    fn add(&mut self, piece: &Piece<'_>, next: Option<&Piece<'_>>) {
         let mut member = false;
         for token in piece.code.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-') {
             let name = token.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
@@ -152,6 +159,10 @@ impl Idioms {
         self.fetches |= imported && (piece.literal.starts_with("http") || piece.literal.starts_with("urllib"));
         self.fetches |=
             piece.literal == "base64" || piece.code.ends_with("contents(") && url::has_scheme(piece.literal);
-        self.shell |= names_shell(piece.literal);
+        // In `["bash", "build.sh"]` the shell has a script to run.
+        let has_script = next.is_some_and(|it| {
+            it.code.trim() == "," && !it.literal.starts_with(['-', '<', '>']) && !names_shell(it.literal)
+        });
+        self.shell |= names_shell(piece.literal) && !has_script;
     }
 }

@@ -51,3 +51,8 @@ pub fn setting(run: &mut Invocation<'_>, word: &Word) {
         run.script(value.trim_start_matches('!'));
     }
 }
+
+/// The words after `--` are the files that it overwrites.
+pub fn checkout(run: &mut Invocation<'_>, _: &Arguments<'_>) {
+    run.words.iter().skip_while(|it| it.text != "--").skip(1).for_each(|it| run.apply(Role::Write, it));
+}

@@ -5,7 +5,7 @@ use crate::action::shell::invocation::{Invocation, origin_marks};
 use crate::action::shell::program::{RUNNER, Role, listed};
 use crate::action::shell::scope::Kind;
 use crate::action::shell::word::{self, SESSION, Word};
-use crate::action::{Class, Marks, UNKNOWN};
+use crate::action::{Class, Marks, UNKNOWN, url};
 
 const INPUT: &str = "/dev/stdin /dev/fd/0 /proc/self/fd/0";
 /// Python modules that are in the table of programs.
@@ -48,6 +48,10 @@ pub fn file(run: &mut Invocation<'_>, path: &Word) {
     let input = run.input;
     let is_input = path.text == "-" || run.shell.path(path).is_some_and(|it| listed(INPUT, it.as_str()));
     let Some(text) = path.piped().or(is_input.then_some(&input.text)) else {
+        if url::has_scheme(&path.text) && path.text.starts_with("http") {
+            run.effects.note(Class::Execute, Marks::RUNS_FETCHED);
+            return run.effects.connect(path);
+        }
         return run.touch(Class::Execute, Marks::NONE, path);
     };
     let is_shell = run.name.ends_with("sh") && !listed("pwsh tclsh", run.name) || listed("source .", run.name);
@@ -85,9 +89,4 @@ pub fn python(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
             interpreter(run, arguments);
         }
     }
-}
-
-/// PowerShell's `-EncodedCommand`.
-pub fn encoded(run: &mut Invocation<'_>, _: &Arguments<'_>) {
-    run.effects.note(Class::Execute, Marks::OPAQUE | Marks::RUNS_FETCHED);
 }

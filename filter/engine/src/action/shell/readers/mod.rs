@@ -12,4 +12,5 @@ pub(super) mod network;
 pub(super) mod output;
 pub(super) mod sed;
 pub(super) mod system;
+pub mod windows;
 pub(super) mod wrapper;

@@ -2,6 +2,7 @@
 
 use crate::action::shell::arguments::Arguments;
 use crate::action::shell::invocation::Invocation;
+use crate::action::shell::program::listed;
 use crate::action::shell::word::{self, Word};
 use crate::action::{Class, UNKNOWN, patch};
 
@@ -90,6 +91,28 @@ pub fn tr(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
 pub fn pwd(run: &mut Invocation<'_>, _: &Arguments<'_>) {
     let folder = run.shell.scope().folder();
     run.print(folder.with(format!("{}\n", folder.text)));
+}
+
+/// The names in a whole folder, one to a line.
+pub fn ls(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
+    let is_bare = |word: &Word| listed("-1 -a -A / ~", &word.text);
+    if run.words.iter().all(is_bare) && arguments.operands.len() < 2 {
+        run.print(Word { text: "*\n".to_owned(), pattern: true });
+    }
+}
+
+pub fn realpath(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
+    if let [path] = arguments.operands.as_slice()
+        && path.text.starts_with(['/', '~'])
+    {
+        run.print(path.with(format!("{}\n", path.text)));
+    }
+}
+
+pub fn printenv(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
+    if let [name] = arguments.operands.as_slice() {
+        run.print(Word::join(run.shell.scope().variable(&name.text).iter(), " "));
+    }
 }
 
 pub fn which(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {

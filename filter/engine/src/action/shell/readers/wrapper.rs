@@ -2,8 +2,23 @@
 
 use crate::action::shell::arguments::Arguments;
 use crate::action::shell::invocation::Invocation;
+use crate::action::shell::program::listed;
 use crate::action::shell::word::Word;
 use crate::action::{Class, UNKNOWN};
+
+/// Among the words of an unknown program, these are taken for the start of a command that it runs.
+const TELLING: &str = "rm sh bash zsh sudo dd shred chmod crontab curl wget nc powershell pwsh";
+
+/// Reads the command that an unknown wrapper may have been given.
+pub fn trailing(run: &mut Invocation<'_>, _: &Arguments<'_>) {
+    let start = run.words.iter().position(|it| listed(TELLING, &it.text)).and_then(|at| run.words.get(at..));
+    // Without an option or a path after it, it is more likely a subcommand or a package.
+    if let Some(words) =
+        start.filter(|it| it.get(1).is_some_and(|it| it.text.starts_with(['-', '/', '~']) || it.text.contains('=')))
+    {
+        run.command(words);
+    }
+}
 
 pub fn env(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
     match &arguments.command {
