@@ -65,6 +65,34 @@ install_node_modules() {
     mkdir "$typescript/node_modules/.lock-${digest%% *}"
 }
 
+# use_conda PROGRAM PACKAGE...: puts PROGRAM on the PATH, from these packages unless it is there already.
+use_conda() {
+    command -v "$1" >/dev/null && return
+    once "$tools/$1" install_conda "$tools/$1" "${@:2}"
+    PATH=$PATH:$tools/$1/bin
+}
+
+# use_prometheus: puts prometheus and promtool on the PATH. They come from Debian, as conda-forge has no promtool.
+use_prometheus() {
+    command -v prometheus >/dev/null && command -v promtool >/dev/null && return
+    once "$tools/prometheus" install_prometheus
+    PATH=$PATH:$tools/prometheus/usr/bin
+}
+
+# With package lists of its own, apt needs no root. Later releases give promtool a package to itself.
+install_prometheus() {
+    command -v apt-get >/dev/null || fail "Missing: prometheus and promtool. Put both on the PATH."
+    mkdir -p "$tools/prometheus/lists/partial"
+    (
+        cd "$tools/prometheus"
+        apt=(apt-get -qq -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o "APT::Sandbox::User=$(id -un)")
+        "${apt[@]}" update
+        "${apt[@]}" download '?or(?exact-name(prometheus),?exact-name(promtool))'
+        for package in ./*.deb; do dpkg-deb --extract "$package" .; done
+        rm -r lists ./*.deb
+    )
+}
+
 # as_client COMMAND...: runs COMMAND where no real key, base URL or proxy setting can reach an SDK.
 as_client() {
     env -i PATH="$PATH" ENVOY="$ENVOY" REMIT_WASM="$REMIT_WASM" REMIT_DEMO="$(target_dir)/debug/remit-demo" \

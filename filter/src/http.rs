@@ -53,6 +53,7 @@ impl HttpContext for Stream {
         let Some(exchange) = BUDGET.with(|budget| Exchange::open(&self.plugin.settings, budget, head)) else {
             return Action::Continue;
         };
+        crate::metrics::count_exchange();
         let docket = Docket::new(&self.plugin, exchange.via(), head);
         let mode = self.plugin.policy.mode();
         let guarded = self.guarded.insert(Box::new(Guarded { exchange, docket, mode, answered: false }));

@@ -1,33 +1,62 @@
 //! Envoy counters and gauges. Envoy has no labels for these, so the tags are part of each name.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+};
 
 use proxy_wasm::{hostcalls, types::MetricType};
-use remit_engine::{Decision, Health};
+use remit_engine::{Decision, Health, Reason, Stage, Verb};
 
 type Name = [&'static str; 4];
 
 thread_local! {
     /// Defining a metric allocates in the host each time, so the ids are kept.
     static IDS: RefCell<BTreeMap<Name, u32>> = RefCell::default();
+    /// Exchanges that the host has not been told of yet.
+    static UNREPORTED: Cell<i64> = const { Cell::new(0) };
+}
+
+/// Notes an exchange that the filter reads. The next [`report`] passes it on, so a request pays no host call for it.
+pub fn count_exchange() {
+    UNREPORTED.set(UNREPORTED.get() + 1);
 }
 
 pub fn count(decision: &Decision) {
-    let by_verb = ["remit.decisions.verb.", decision.verb.name(), ".stage.", decision.stage.name()];
-    let by_reason = decision.reasons.iter().map(|reason| ["remit.reasons.reason.", reason.name(), "", ""]);
-    for id in by_reason.chain([by_verb]).filter_map(|name| id(MetricType::Counter, name)) {
+    let names = decision.reasons.iter().copied().map(by_reason).chain([by_verb(decision.verb, decision.stage)]);
+    for id in names.filter_map(|name| id(MetricType::Counter, name)) {
         // A metric never decides anything, so its failure is not the exchange's.
         let _ = hostcalls::increment_metric(id, 1);
     }
 }
 
 pub fn report(health: Health) {
-    let expiry = health.seconds_to_expiry.unwrap_or(0);
-    for (name, value) in [("remit.descriptors_bound", health.bound), ("remit.descriptor_expiry_seconds", expiry)] {
+    for (name, value) in [
+        ("remit.descriptors_bound", health.bound),
+        ("remit.descriptors_unbound", health.unbound),
+        ("remit.descriptor_expiry_seconds", health.seconds_to_expiry.unwrap_or(0)),
+    ] {
         if let Some(id) = id(MetricType::Gauge, [name, "", "", ""]) {
             let _ = hostcalls::record_metric(id, value);
         }
     }
+    if let (Some(id), seen @ 1..) = (id(MetricType::Counter, ["remit.exchanges", "", "", ""]), UNREPORTED.take()) {
+        let _ = hostcalls::increment_metric(id, seen);
+    }
+    // Prometheus finds no increase in a counter that it first sees at 1, so each has to exist at 0.
+    let verbs = [Verb::Allow, Verb::Ask, Verb::Deny, Verb::Kill];
+    let by_verbs = Stage::ALL.iter().flat_map(|&stage| verbs.map(|verb| by_verb(verb, stage)));
+    for name in by_verbs.chain(Reason::ALL.iter().copied().map(by_reason)) {
+        id(MetricType::Counter, name);
+    }
+}
+
+fn by_verb(verb: Verb, stage: Stage) -> Name {
+    ["remit.decisions.verb.", verb.name(), ".stage.", stage.name()]
+}
+
+fn by_reason(reason: Reason) -> Name {
+    ["remit.reasons.reason.", reason.name(), "", ""]
 }
 
 fn id(kind: MetricType, name: Name) -> Option<u32> {

@@ -48,7 +48,8 @@ impl Proxy {
         let seen = self.0.borrow_mut().exchange(request, reply)?;
         let counted = self.metrics()?.into_iter().filter_map(|(name, value)| {
             let rise = value.saturating_sub(before.get(&name).copied().unwrap_or_default());
-            (rise > 0).then_some((name, rise))
+            // That one rises on a tick, whichever exchange is under way.
+            (rise > 0 && name != "remit.exchanges").then_some((name, rise))
         });
         Ok(Seen { log: self.log()?.split_off(logged), counted: counted.collect(), ..seen })
     }

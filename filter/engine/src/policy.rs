@@ -177,6 +177,8 @@ impl Mode {
 pub struct Health {
     /// Identities that have a bound descriptor.
     pub bound: u64,
+    /// Descriptors that do not bind, for any reason but being superseded or not yet begun.
+    pub unbound: u64,
     /// Until the first bound descriptor expires; `None` when none is bound.
     pub seconds_to_expiry: Option<u64>,
 }

@@ -151,6 +151,9 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// All stages.
+    pub const ALL: &[Self] = &[Self::None, Self::Wire, Self::Descriptor, Self::Drift, Self::Floor, Self::Scope];
+
     /// The word used in records and metric names.
     pub fn name(self) -> &'static str {
         match self {

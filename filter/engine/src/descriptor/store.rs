@@ -82,7 +82,10 @@ impl Store {
             .filter_map(|identity| self.bind(identity, now_ms).terms.ok())
             .map(|terms| terms.expires.saturating_sub(now_ms / 1000))
             .collect();
-        Health { bound: remaining.len() as u64, seconds_to_expiry: remaining.into_iter().min() }
+        let statuses = self.entries.iter().map(|entry| self.status(entry, now_ms / 1000));
+        let unbound = statuses.filter(|it| !matches!(it, Status::Bound | Status::NotBegun | Status::Superseded { .. }));
+        let unbound = unbound.count() as u64;
+        Health { bound: remaining.len() as u64, unbound, seconds_to_expiry: remaining.into_iter().min() }
     }
 
     /// The latest entry that has begun, and whether a different one began in the same second.

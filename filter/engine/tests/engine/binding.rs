@@ -206,7 +206,7 @@ fn two_descriptors_with_one_nbf_deny_in_either_order_but_a_copy_is_harmless() {
 fn health_counts_bound_identities_and_the_nearest_expiry() {
     let other = token(json!({"agent": {"type": "a", "subject": "b"}, "exp": NBF + 30}));
     let policy = guard(&[token(json!({})), other]).policy;
-    assert_eq!(policy.health(NBF * 1000), Health { bound: 2, seconds_to_expiry: Some(30) });
-    assert_eq!(policy.health((EXP - 5) * 1000), Health { bound: 1, seconds_to_expiry: Some(5) });
-    assert_eq!(policy.health(EXP * 1000), Health { bound: 0, seconds_to_expiry: None });
+    assert_eq!(policy.health(NBF * 1000), Health { bound: 2, unbound: 0, seconds_to_expiry: Some(30) });
+    assert_eq!(policy.health((EXP - 5) * 1000), Health { bound: 1, unbound: 1, seconds_to_expiry: Some(5) });
+    assert_eq!(policy.health(EXP * 1000), Health { bound: 0, unbound: 2, seconds_to_expiry: None });
 }
