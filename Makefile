@@ -7,7 +7,7 @@ build: module cli
 module:
 	scripts/build-module $(PROFILE)
 
-cli:
+cli: module
 	scripts/build-cli
 
 PREFIX ?= /usr/local

@@ -50,6 +50,9 @@ impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _: usize, _: bool) -> Action {
         let headers = self.get_http_request_headers_bytes();
         let head = Head(&headers);
+        if crate::canary::refuse(&self.plugin, head) {
+            return Action::Pause;
+        }
         let Some(exchange) = BUDGET.with(|budget| Exchange::open(&self.plugin.settings, budget, head)) else {
             return Action::Continue;
         };

@@ -1,6 +1,7 @@
 //! The proxy-wasm module. It connects Envoy to the wire reader and the engine, and decides nothing.
 
 mod caller;
+mod canary;
 mod docket;
 mod http;
 mod metrics;

@@ -59,6 +59,12 @@ fn by_reason(reason: Reason) -> Name {
     ["remit.reasons.reason.", reason.name(), "", ""]
 }
 
+pub fn report_digest(digest: remit_config::Digest) {
+    if let Some(id) = id(MetricType::Gauge, ["remit.config_digest", "", "", ""]) {
+        let _ = hostcalls::record_metric(id, digest.0);
+    }
+}
+
 fn id(kind: MetricType, name: Name) -> Option<u32> {
     IDS.with_borrow_mut(|ids| {
         if let Some(id) = ids.get(&name) {

@@ -21,6 +21,7 @@ pub struct Plugin {
     pub policy: Policy,
     pub settings: Rc<Settings>,
     pub callers: Callers,
+    pub digest: remit_config::Digest,
     pub end_user_header: Option<String>,
 }
 
@@ -43,8 +44,11 @@ impl RootContext for Root {
             policy: config.policy,
             settings: Rc::new(config.wire),
             callers,
+            digest: config.digest,
             end_user_header: config.end_user_header,
         }));
+        log(LogLevel::Info, &format!("remit config {} loaded", config.digest));
+        metrics::report_digest(config.digest);
         self.set_tick_period(TICK);
         self.on_tick();
         true

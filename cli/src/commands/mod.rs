@@ -5,6 +5,7 @@ mod completions;
 mod enable;
 mod issue;
 mod keygen;
+mod module;
 mod render;
 mod replay;
 mod show;
@@ -27,6 +28,7 @@ pub enum Command {
     Check(check::Check),
     Replay(replay::Replay),
     Suggest(suggest::Suggest),
+    Module(module::Module),
     Render(Box<render::Render>),
     Completions(completions::Completions),
 }
@@ -42,6 +44,7 @@ impl Command {
             Self::Check(command) => command.run(config),
             Self::Replay(command) => command.run(config, format),
             Self::Suggest(command) => command.run(config),
+            Self::Module(command) => command.run(),
             Self::Render(command) => command.run(config),
             Self::Completions(command) => command.run(),
         }

@@ -23,6 +23,7 @@ pub struct Render {
 
 #[derive(clap::Subcommand)]
 enum Target {
+    Envoy(manifest::Envoy),
     Istio(manifest::Istio),
 }
 
@@ -31,6 +32,7 @@ impl Render {
         let input = Input::read(path)?;
         let mut warnings = Verify::require(path, &input.config)?;
         let manifest = match self.target {
+            Target::Envoy(target) => target.render(&input)?,
             Target::Istio(target) => target.render(&input)?,
         };
         let mut report = Report::new(json!({"documents": manifest.documents()}));

@@ -48,7 +48,10 @@ impl Verify {
         let standings = config::standings(loaded, at).into_iter().enumerate();
         let rows: Vec<_> = standings.map(|(position, standing)| Row::new(position, standing, loaded)).collect();
         let bound = rows.iter().filter(|row| row.binds).count();
-        let ok = loaded.policy.descriptors().is_none() || bound > 0 && rows.iter().all(|row| row.is_sound);
+        // A revocation of the last descriptor must still be fit to deploy.
+        let is_revoking = rows.iter().any(|row| row.status == Status::Revoked.name());
+        let ok =
+            loaded.policy.descriptors().is_none() || (bound > 0 || is_revoking) && rows.iter().all(|row| row.is_sound);
 
         let mut report = Report::new(json!({"ok": ok, "bound": bound, "descriptors": rows}));
         report.refused = !ok;
@@ -94,7 +97,7 @@ impl Row {
         let mismatch = mismatch.and_then(|identity| agent::mismatch(config.identity.as_ref(), identity));
         Self {
             binds: mismatch.is_none() && status == Status::Bound,
-            is_sound: mismatch.is_none() && (is_live || matches!(status, Status::Superseded { .. })),
+            is_sound: mismatch.is_none() && (is_live || matches!(status, Status::Superseded { .. } | Status::Revoked)),
             status: if mismatch.is_some() { "identity_mismatch" } else { status.name() },
             reason: mismatch.unwrap_or_else(|| status.to_string()),
             agent: identity.as_ref().map(agent::display),

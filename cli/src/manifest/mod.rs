@@ -1,5 +1,6 @@
 //! What `remit render` writes.
 
+mod envoy;
 mod istio;
 mod yaml;
 
@@ -9,6 +10,7 @@ use anyhow::Result;
 use remit_config::Config;
 use serde_json::Value;
 
+pub use self::envoy::Envoy;
 pub use self::istio::Istio;
 pub use self::yaml::Manifest;
 use crate::config;

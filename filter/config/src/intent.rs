@@ -33,8 +33,9 @@ pub enum KeyError {
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Section {
     enabled: bool,
-    trusted_pubkey: Option<String>,
+    trusted_pubkey: Option<Keys>,
     descriptors: Vec<String>,
+    revoked: Vec<String>,
     on_intent_drift: Thresholds,
     on_no_descriptor: Option<Fallback>,
     on_unclassified: Option<Fallback>,
@@ -52,11 +53,9 @@ impl Section {
                 "descriptors are given but would not be enforced; set this to true or remove them",
             ));
         }
-        let key = public_key(self.trusted_pubkey.as_deref().unwrap_or_default());
-        if let Err(error) = key {
-            warnings.push(format!("intent_descriptor.trusted_pubkey: {error}; no descriptor binds"));
-        }
-        let store = Store::load(&self.descriptors, key.as_ref().ok(), &classes);
+        let keys = self.trusted_pubkey.unwrap_or(Keys::Several(Vec::new())).compile(warnings);
+        let mut store = Store::load(&self.descriptors, &keys, &classes);
+        store.revoke(&self.revoked);
         warnings.extend(
             store
                 .faults()
@@ -69,6 +68,37 @@ impl Section {
             on_no_descriptor: self.on_no_descriptor.unwrap_or(Fallback::Deny),
             on_unclassified: self.on_unclassified.unwrap_or(Fallback::Ask),
         }))
+    }
+}
+
+/// A list serves while one key takes over from another.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a key in hex, or a list of them")]
+enum Keys {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Keys {
+    fn compile(self, warnings: &mut Vec<String>) -> Vec<PublicKey> {
+        let typed = match self {
+            Self::One(key) => vec![key],
+            Self::Several(keys) if keys.is_empty() => vec![String::new()],
+            Self::Several(keys) => keys,
+        };
+        let mut keys = Vec::new();
+        for (index, key) in typed.iter().enumerate() {
+            match public_key(key) {
+                Ok(key) => keys.push(key),
+                Err(error) if typed.len() == 1 => {
+                    warnings.push(format!("intent_descriptor.trusted_pubkey: {error}; no descriptor binds"));
+                }
+                Err(error) => {
+                    warnings.push(format!("intent_descriptor.trusted_pubkey[{index}]: {error}; it is dropped"))
+                }
+            }
+        }
+        keys
     }
 }
 

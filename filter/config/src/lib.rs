@@ -1,5 +1,7 @@
 //! Loads the plugin config, for the filter and the CLI alike.
 
+pub mod canary;
+mod digest;
 mod identity;
 mod intent;
 mod tools;
@@ -14,6 +16,7 @@ use remit_engine::identity::Source;
 use remit_engine::{Mode, Policy, typed};
 use serde::Deserialize;
 
+pub use digest::Digest;
 pub use intent::{KeyError, public_key};
 
 /// Reads, checks and compiles a config, and verifies its descriptors.
@@ -65,6 +68,7 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
         identity,
         wire,
         end_user_header: file.sessions.header()?,
+        digest: Digest::of(&typed::from_json(json)?),
         warnings,
     })
 }
@@ -80,6 +84,8 @@ pub struct Config {
     pub wire: remit_wire::Settings,
     /// The request header, in lower case, that splits sessions by end user.
     pub end_user_header: Option<String>,
+    /// Names this version of the config.
+    pub digest: Digest,
     /// What was dropped or can never bind, one printable line each.
     pub warnings: Vec<String>,
 }
@@ -129,6 +135,8 @@ struct File {
     guarded_hosts: Vec<String>,
     unchecked_routes: Vec<remit_wire::UncheckedRoute>,
     refusal: Option<remit_wire::Refusal>,
+    #[serde(rename = "rendered_from")]
+    _rendered_from: Option<String>,
 }
 
 #[derive(Default, Deserialize)]

@@ -58,6 +58,8 @@ reasons! {
         "this agent's descriptor is not valid yet",
     DescriptorExpired "descriptor_expired"
         "this agent's descriptor has expired",
+    DescriptorRevoked "descriptor_revoked"
+        "this agent's descriptor has been revoked",
     DescriptorUnusable "descriptor_unusable"
         "this agent's latest descriptor cannot be used",
     Forbidden "forbidden"

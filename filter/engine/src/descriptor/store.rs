@@ -1,6 +1,6 @@
 //! Verifies descriptors once, and finds the one that counts for an identity at a time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
@@ -24,10 +24,10 @@ pub struct Store {
 
 impl Store {
     /// Verifies and compiles each descriptor. One that fails is kept for [`Store::report`].
-    pub fn load(descriptors: &[String], key: Option<&PublicKey>, classes: &Classes) -> Self {
+    pub fn load(descriptors: &[String], keys: &[PublicKey], classes: &Classes) -> Self {
         let mut store = Self::default();
         for (index, descriptor) in descriptors.iter().enumerate() {
-            let entry = Entry::load(descriptor, key, classes);
+            let entry = Entry::load(descriptor, keys, classes);
             for identity in entry.identities.iter().filter(|_| entry.payload.is_some()) {
                 (store.timelines.entry(identity.clone()).or_default()).push(index);
             }
@@ -40,6 +40,19 @@ impl Store {
             timeline.dedup_by_key(|index| order(index));
         }
         store
+    }
+
+    /// Revokes the descriptors with these ids. Each keeps its place in time, so none before it comes back.
+    pub fn revoke(&mut self, ids: &[String]) {
+        let ids: BTreeSet<_> = ids.iter().map(|id| id.trim().to_lowercase()).collect();
+        for entry in &mut self.entries {
+            entry.revoked = entry.jti.as_ref().is_some_and(|jti| ids.contains(&jti.trim().to_lowercase()));
+        }
+    }
+
+    /// Why no descriptor binds this identity at this time, if none does.
+    pub fn obstacle(&self, identity: &Identity, now_ms: u64) -> Option<Reason> {
+        self.bind(identity, now_ms).terms.err()
     }
 
     /// Says of each descriptor, in the config's order, whether it binds at this time.
@@ -70,6 +83,7 @@ impl Store {
             return Binding { jti: None, terms: Err(reason) };
         };
         let terms = match &entry.terms {
+            _ if entry.revoked => Err(Reason::DescriptorRevoked),
             Ok(terms) if !tied && now < terms.expires => Ok(terms),
             Ok(_) if !tied => Err(Reason::DescriptorExpired),
             _ => Err(Reason::DescriptorUnusable),
@@ -104,6 +118,7 @@ impl Store {
 
     fn status(&self, entry: &Entry, now: u64) -> Status {
         let terms = match &entry.terms {
+            _ if entry.revoked && entry.payload.is_some() => return Status::Revoked,
             Ok(terms) => terms,
             Err(fault) if entry.payload.is_some() => return Status::Unusable(fault.clone()),
             Err(fault) => return Status::Rejected(fault.clone()),
@@ -147,6 +162,8 @@ pub enum Status {
     NotBegun,
     /// It is the latest for its agent, and has expired.
     Expired,
+    /// The config lists it as revoked.
+    Revoked,
     /// A later one for the same agent has begun.
     Superseded {
         /// That one's `jti`.
@@ -167,6 +184,7 @@ impl Status {
             Self::Bound => "bound",
             Self::NotBegun => "not_begun",
             Self::Expired => "expired",
+            Self::Revoked => "revoked",
             Self::Superseded { .. } => "superseded",
             Self::Tied => "tied",
             Self::Unusable(_) => "unusable",
@@ -183,6 +201,7 @@ impl fmt::Display for Status {
             Self::Expired => {
                 out.write_str("it has expired, and its agent's calls are denied until a new one is issued")
             }
+            Self::Revoked => out.write_str("it is revoked; while it is its agent's latest, calls are denied"),
             Self::Superseded { by } => {
                 let by = crate::text::printable(by.as_deref().unwrap_or("a later one"), 128);
                 write!(out, "it is superseded by {by}")
@@ -214,15 +233,17 @@ struct Entry {
     /// Present if the trusted key signed it. Tells a copy from a different descriptor.
     payload: Option<Vec<u8>>,
     terms: Result<Terms, Fault>,
+    revoked: bool,
 }
 
 impl Entry {
-    fn load(descriptor: &str, key: Option<&PublicKey>, classes: &Classes) -> Self {
+    fn load(descriptor: &str, keys: &[PublicKey], classes: &Classes) -> Self {
         let jws = match Jws::parse(descriptor, super::TYPE) {
             Ok(jws) => jws,
             Err(fault) => return Self::labelled(&[], Err(fault)),
         };
-        if let Err(fault) = jws.verify(key) {
+        let signer = keys.iter().map(|key| jws.verify(Some(key))).reduce(Result::or);
+        if let Err(fault) = signer.unwrap_or(Err(Fault::NoKey)) {
             return Self::labelled(&jws.payload, Err(fault));
         }
         let terms = jws.claims().and_then(|it| Terms::new(&it, classes));
@@ -249,6 +270,7 @@ impl Entry {
             begins: field("nbf").and_then(|nbf| typed::from_json(nbf.raw().as_bytes()).ok()),
             payload: None,
             terms,
+            revoked: false,
         }
     }
 

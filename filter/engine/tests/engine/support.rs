@@ -75,7 +75,7 @@ impl Guard {
     }
 
     pub fn with(tokens: &[String], classes: Classes) -> Self {
-        let store = Store::load(tokens, Some(&issuer().pk), &classes);
+        let store = Store::load(tokens, &[issuer().pk], &classes);
         let intent = Intent { store, classes, on_unclassified: Fallback::Ask, ..Intent::default() };
         Self {
             policy: Policy { intent: Some(intent), ..Policy::default() },

@@ -1,0 +1,10 @@
+//! Writes Envoy's config around the module, and runs Envoy.
+
+mod gateway;
+mod process;
+pub mod resource;
+mod url;
+
+pub use gateway::{Callout, Gateway, Route, write_live};
+pub use process::{Envoy, Error, Folder, program};
+pub use url::{Url, UrlError};
