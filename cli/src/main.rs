@@ -7,6 +7,7 @@ mod config;
 mod draft;
 mod explain;
 mod gateway;
+mod image;
 mod input;
 mod key;
 mod manifest;

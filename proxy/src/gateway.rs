@@ -53,7 +53,8 @@ impl Gateway {
     pub fn fixed(&self, filter: Value) -> Value {
         let listener = self.listener(filter);
         let forwards = [true, false].into_iter().filter(|&tls| self.routes.iter().any(|route| route.url.tls == tls));
-        let clusters = forwards.map(|tls| self.forward(tls)).chain(self.callouts.iter().map(|it| self.callout(it)));
+        let clusters =
+            forwards.map(|tls| self.forward(tls)).chain(self.callouts.iter().map(|it| it.resource(&self.trusted_ca)));
         json!({
             "node": {"id": "remit", "cluster": "remit"},
             "admin": self.admin.as_ref().map(|address| json!({"address": address})),
@@ -133,33 +134,40 @@ impl Gateway {
             "connect_timeout": "10s",
             "circuit_breakers": roomy(),
             "upstream_connection_options": {"tcp_keepalive": {"keepalive_time": 60}},
-            "transport_socket": tls.then(|| self.tls(None)),
+            "transport_socket": tls.then(|| upstream_tls(&self.trusted_ca, None)),
         })
     }
+}
 
-    fn callout(&self, Callout { cluster, url }: &Callout) -> Value {
-        let more = json!({"circuit_breakers": roomy(), "transport_socket": url.tls.then(|| self.tls(Some(&url.host)))});
-        with(resource::cluster(cluster, &url.host, url.port), more)
+impl Callout {
+    /// The cluster, which trusts the authorities in the PEM file `trusted_ca`.
+    pub fn resource(&self, trusted_ca: &Path) -> Value {
+        let Self { cluster, url } = self;
+        let tls = url.tls.then(|| upstream_tls(trusted_ca, Some(&url.host)));
+        with(
+            resource::cluster(cluster, &url.host, url.port),
+            json!({"circuit_breakers": roomy(), "transport_socket": tls}),
+        )
     }
+}
 
-    fn tls(&self, host: Option<&str>) -> Value {
-        let is_name = |host: &&str| host.parse::<std::net::IpAddr>().is_err();
-        let names = host.map(
-            |host| json!([{"san_type": if is_name(&host) { "DNS" } else { "IP_ADDRESS" }, "matcher": {"exact": host}}]),
-        );
-        let context = json!({
-            "sni": host.filter(is_name),
-            "common_tls_context": {
-                // Towards upstreams, Envoy stops at 1.2 unless told otherwise.
-                "tls_params": {"tls_maximum_protocol_version": "TLSv1_3"},
-                "validation_context": {
-                    "trusted_ca": resource::file(&self.trusted_ca),
-                    "match_typed_subject_alt_names": names,
-                },
+fn upstream_tls(trusted_ca: &Path, host: Option<&str>) -> Value {
+    let is_name = |host: &&str| host.parse::<std::net::IpAddr>().is_err();
+    let names = host.map(
+        |host| json!([{"san_type": if is_name(&host) { "DNS" } else { "IP_ADDRESS" }, "matcher": {"exact": host}}]),
+    );
+    let context = json!({
+        "sni": host.filter(is_name),
+        "common_tls_context": {
+            // Towards upstreams, Envoy stops at 1.2 unless told otherwise.
+            "tls_params": {"tls_maximum_protocol_version": "TLSv1_3"},
+            "validation_context": {
+                "trusted_ca": resource::file(trusted_ca),
+                "match_typed_subject_alt_names": names,
             },
-        });
-        extension("envoy.transport_sockets.tls", "transport_sockets.tls.v3.UpstreamTlsContext", context)
-    }
+        },
+    });
+    extension("envoy.transport_sockets.tls", "transport_sockets.tls.v3.UpstreamTlsContext", context)
 }
 
 /// Hands `filter` to the Envoys that follow `file`. They notice a file that is renamed into place.

@@ -15,7 +15,8 @@ use crate::report::Report;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  remit render istio | kubectl apply -f -")]
+  remit render envoy > envoy.yaml
+  remit render istio > remit.yaml")]
 pub struct Render {
     #[command(subcommand)]
     target: Target,
@@ -25,6 +26,7 @@ pub struct Render {
 enum Target {
     Envoy(manifest::Envoy),
     Istio(manifest::Istio),
+    EnvoyGateway(manifest::EnvoyGateway),
 }
 
 impl Render {
@@ -34,6 +36,7 @@ impl Render {
         let manifest = match self.target {
             Target::Envoy(target) => target.render(&input)?,
             Target::Istio(target) => target.render(&input)?,
+            Target::EnvoyGateway(target) => target.render(&input)?,
         };
         let mut report = Report::new(json!({"documents": manifest.documents()}));
         manifest.yaml()?.lines().for_each(|line| report.line(line));

@@ -76,17 +76,23 @@ impl Plugin {
     }
 
     /// The HTTP filter, for a gateway that buffers `buffer_bytes` and gets the module from `code`.
-    pub fn filter(mut self, code: Value, buffer_bytes: u32) -> Result<Value> {
+    pub fn filter(self, code: Value, buffer_bytes: u32) -> Result<Value> {
+        let variables = self.variables();
+        let config = format!("{:#}\n", self.config(buffer_bytes)?);
+        Ok(Wasm { vm_id: "remit", code, config: &config, reloads: true, variables: &variables }.filter())
+    }
+
+    /// The finished config, for a gateway that buffers `buffer_bytes`.
+    pub fn config(mut self, buffer_bytes: u32) -> Result<Value> {
         if self.has_console() {
             *self.at(&["console", "hold_bytes"]) = json!(self.hold_bytes().min(buffer_bytes / 2));
         }
-        let variables = self.variables();
         let mut members: Map<_, _> = serde_json::from_value(self.json)?;
         self.source.stamp(&mut members);
-        let config = format!("{:#}\n", Value::from(members));
-        remit_config::load(config.as_bytes())
+        let config = Value::from(members);
+        remit_config::load(config.to_string().as_bytes())
             .context("the filter would reject the config with this gateway's parts")?;
-        Ok(Wasm { vm_id: "remit", code, config: &config, reloads: true, variables: &variables }.filter())
+        Ok(config)
     }
 
     fn hold_bytes(&self) -> u32 {

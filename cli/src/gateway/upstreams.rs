@@ -57,6 +57,11 @@ impl Upstream {
         !self.is_mcp && self.route.name != OLLAMA
     }
 
+    /// Whether it is Ollama on this machine, which a cluster does not have.
+    pub fn is_local_default(&self) -> bool {
+        self.route.name == OLLAMA && self.route.url.host == "127.0.0.1"
+    }
+
     /// What the agent uses in place of the upstream's URL, given the proxy's origin.
     pub fn through(&self, proxy: &str) -> String {
         let Route { name, url } = &self.route;

@@ -1,7 +1,9 @@
 //! What `remit render` writes.
 
 mod envoy;
+mod envoy_gateway;
 mod istio;
+mod mesh;
 mod yaml;
 
 use std::path::Path;
@@ -11,6 +13,7 @@ use remit_config::Config;
 use serde_json::Value;
 
 pub use self::envoy::Envoy;
+pub use self::envoy_gateway::EnvoyGateway;
 pub use self::istio::Istio;
 pub use self::yaml::Manifest;
 use crate::config;

@@ -1,0 +1,68 @@
+//! The filter in an egress waypoint of an ambient mesh.
+
+use anyhow::{Result, bail};
+use remit_proxy::Url;
+use remit_proxy::resource::with;
+use serde_json::{Value, json};
+
+use super::{Filter, Host, admit_agents, networking};
+use crate::manifest::Manifest;
+use crate::manifest::mesh::{self, GATEWAY, Mesh, object, pods, ports};
+use crate::report::Usage;
+
+const HBONE: u16 = 15008;
+/// A name that leads nowhere but to the console's cluster.
+const CONSOLE_ALIAS: &str = "remit-console.invalid";
+
+/// Gives the rule that lets an agent's pod reach the waypoint.
+pub fn render(mesh: &Mesh, hosts: &[Host], filter: &Filter, manifest: &mut Manifest) -> Result<Value> {
+    let home = mesh.home;
+    if let Some(Host { url, .. }) = hosts.iter().find(|host| host.is_service) {
+        bail!(Usage(format!(
+            "a Service chooses its own waypoint, so leave {} out and give it the labels \
+             istio.io/use-waypoint={GATEWAY} and istio.io/use-waypoint-namespace={home}",
+            url.host
+        )));
+    }
+    let target = json!({"targetRefs": [{"group": "gateway.networking.k8s.io", "kind": "Gateway", "name": GATEWAY}]});
+    manifest.push("", filter.resource(home, target.clone()));
+    admit_agents(mesh, target.clone(), manifest);
+
+    let provider = json!({"name": "remit", "envoyFileAccessLog": {"path": "/dev/stdout", "logFormat": {"labels": mesh::log_fields()}}});
+    let logging = json!({"accessLogging": [{"providers": [{"name": "remit"}]}]});
+    manifest.push(
+        format!("The decision log. A waypoint takes no EnvoyFilter, so add this to meshConfig.extensionProviders:\n  {provider}"),
+        object("telemetry.istio.io/v1 Telemetry", home, "remit", json!({"spec": with(target, logging)})),
+    );
+
+    let proxy = mesh::secret_variables(&filter.variables).map(|env| json!([{"name": "istio-proxy", "env": env}]));
+    let pod = proxy.map(|containers| json!({"template": {"spec": {"containers": containers}}}));
+    let patch = json!({"spec": with(json!({"replicas": 1}), pod.unwrap_or_else(|| json!({})))});
+    manifest.push(
+        "One replica: replicas share no sessions, and ztunnel does not keep a caller to one of them.",
+        object("ConfigMap", home, GATEWAY, json!({"data": {"deployment": patch.to_string()}})),
+    );
+    let spec = json!({
+        "gatewayClassName": "istio-waypoint",
+        "infrastructure": {"parametersRef": {"group": "", "kind": "ConfigMap", "name": GATEWAY}},
+        "listeners": [{"name": "mesh", "port": HBONE, "protocol": "HBONE", "allowedRoutes": {"namespaces": {"from": "All"}}}],
+    });
+    manifest.push("", object("gateway.networking.k8s.io/v1 Gateway", home, GATEWAY, json!({"spec": spec})));
+
+    for host in hosts {
+        host.declare(home, &Value::Null, Some(GATEWAY), manifest);
+    }
+    if filter.variables.iter().any(|name| name == remit_protocol::CREDENTIAL_VARIABLE) {
+        let console = mesh.console_url();
+        let alias =
+            Host { port: console.port, is_service: false, url: Url { host: CONSOLE_ALIAS.into(), ..console.clone() } };
+        let route = Host { port: console.port, is_service: true, url: console }.destination();
+        let spec = json!({"hosts": [CONSOLE_ALIAS], "http": [{"route": [route]}]});
+        manifest.push(
+            "A waypoint has a cluster for another service only if one of its own is routed there.",
+            networking("VirtualService", home, &alias.name(), spec),
+        );
+        alias.declare(home, &Value::Null, Some(GATEWAY), manifest);
+    }
+    Ok(json!({"to": [pods(home, json!({"gateway.networking.k8s.io/gateway-name": GATEWAY}))], "ports": ports([HBONE])}))
+}

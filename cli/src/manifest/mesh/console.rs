@@ -1,0 +1,49 @@
+//! The console in the cluster.
+
+use remit_proxy::Url;
+use serde_json::{Value, json};
+
+use super::{Mesh, kube};
+use crate::gateway::Plugin;
+use crate::manifest::Manifest;
+
+const NAME: &str = "remit-console";
+const PORT: u16 = 8790;
+
+impl Mesh<'_> {
+    pub fn console_url(&self) -> Url {
+        Url { tls: false, host: self.service(NAME), port: PORT, rest: String::new() }
+    }
+
+    /// Adds the console's Service if the config has a console, and its pod, with `labels`, if a flag names an image.
+    pub fn console(&self, manifest: &mut Manifest, plugin: &Plugin, labels: Value) {
+        let (variables, secret) = (plugin.variables().join(", "), kube::FILTER_SECRET);
+        if !variables.is_empty() {
+            manifest.warnings.push(format!("the filter's proxy needs the Secret {secret}, with {variables}"));
+        }
+        if plugin.has_console() {
+            manifest.push("Where the filter asks a human.", kube::service(self.home, NAME, "http", PORT));
+        }
+        match (&self.flags.console_image, plugin.has_console()) {
+            (Some(image), true) => {
+                let container = json!({
+                    "image": image.trim(),
+                    "command": ["remit", "serve", "--listen", format!("0.0.0.0:{PORT}"), "--database", "sqlite:///data/remit.db"],
+                    "envFrom": [{"secretRef": {"name": NAME}}],
+                    "readinessProbe": {"httpGet": {"path": "/healthz", "port": PORT}},
+                });
+                let comment =
+                    format!("The Secret {NAME} holds REMIT_FILTER_TOKEN, REMIT_ADMIN_TOKEN and REMIT_COSIGNER_KEY.");
+                manifest.push(comment, kube::stateful(self.home, NAME, labels, container));
+            }
+            (None, true) => manifest.warnings.push(format!(
+                "asked calls are refused until a console runs in {} with the label app={NAME}; see --console-image",
+                self.home
+            )),
+            (Some(_), false) => {
+                manifest.warnings.push("the config has no `console`, so --console-image is unused".into())
+            }
+            (None, false) => {}
+        }
+    }
+}
