@@ -45,7 +45,9 @@ fn no_nesting_hides_a_command_or_traps(host: &Host) -> Result<()> {
     let proxy = host.shared(&Setup::new(json!({"limits": {"shell_nesting": 64}})))?;
     for shape in nesting::shapes() {
         for depth in [15, 31, 63, 500, 20_000, shape.depth_at(3 << 20)] {
-            let refusal = refused_as_tool_error(&call_tool(&proxy, &shell(&shape.command(depth)))?)?;
+            let seen = call_tool(&proxy, &shell(&shape.command(depth)))?;
+            assert_eq!(seen.recorded("verb"), ["deny"], "{depth} of {shape:?}");
+            let refusal = refused_as_tool_error(&seen)?;
             let is_named = refusal.contains("wipe.system") || refusal.contains("limits.shell_nesting");
             assert!(is_named, "{depth} of {shape:?}: {refusal}");
         }

@@ -62,7 +62,8 @@ impl Path {
                     && (self.is_aimed(parent) || self.is_aimed(name) || self.could_be(&format!("/{tail}")))
             }
         };
-        tables::CREDENTIAL_FILES.iter().any(ends_in)
+        let may_fit = |tail: &&&str| self.is_pattern() || tail.bytes().next_back() == name.bytes().next_back();
+        tables::CREDENTIAL_FILES.iter().filter(may_fit).any(ends_in)
             || self.names_any(extension, tables::KEY_EXTENSIONS)
             || tables::KEY_PREFIXES.iter().any(|it| name.starts_with(it))
             || self.names_any(name, tables::KEY_PREFIXES)

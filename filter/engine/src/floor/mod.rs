@@ -19,7 +19,8 @@ use sign::{Protected, Subject};
 /// The rules in force. The default has every built-in rule.
 #[derive(Debug)]
 pub struct Floor {
-    built_in: Vec<&'static Rule>,
+    /// Each sign of each rule.
+    built_in: Vec<(&'static Rule, &'static sign::Sign, sign::Cues)>,
     custom: Vec<Custom>,
     protected: Protected,
 }
@@ -42,7 +43,7 @@ impl Floor {
             let problem = format!("no rule has the id `{}`; the ids are {}", id.escape_debug(), ids.join(", "));
             return Err(Error::new(format!("disable[{index}]"), problem));
         }
-        floor.built_in.retain(|rule| !disabled.iter().any(|id| id == rule.id));
+        floor.built_in.retain(|(rule, ..)| !disabled.iter().any(|id| id == rule.id));
         floor.custom.retain(|rule| !disabled.iter().any(|id| *id == rule.breach.id));
         Ok(floor)
     }
@@ -50,22 +51,29 @@ impl Floor {
     /// The rules that a call breaks, each once.
     pub(crate) fn breaches(&self, call: &Call<'_>, actions: &[Action]) -> Vec<Breach> {
         let subjects: Vec<_> = actions.iter().enumerate().map(Subject::new).collect();
-        let shown = |sign: &sign::Sign| subjects.iter().any(|it| sign.shows(it, &subjects, &self.protected));
-        let built_in = self.built_in.iter().filter(|rule| rule.signs.iter().any(shown));
+        let in_call = subjects.iter().fold(0, |cues, it| cues | it.cues);
+        let mut broken: Vec<&Rule> = Vec::new();
+        for &(rule, sign, cues) in self.built_in.iter().filter(|it| it.2 & in_call != 0) {
+            let shows = |it: &Subject<'_>| it.cues & cues != 0 && sign.shows(it, &subjects, &self.protected);
+            if broken.last().is_none_or(|last| last.id != rule.id) && subjects.iter().any(shows) {
+                broken.push(rule);
+            }
+        }
         let custom = self.custom.iter().filter(|rule| rule.matches(call, actions));
-        (built_in.map(|rule| Breach { id: rule.id.into(), reason: rule.reason.into() }))
+        (broken.into_iter().map(|rule| Breach { id: rule.id.into(), reason: rule.reason.into() }))
             .chain(custom.map(|rule| rule.breach.clone()))
             .collect()
     }
 
     fn ids(&self) -> impl Iterator<Item = &str> {
-        self.built_in.iter().map(|rule| rule.id).chain(self.custom.iter().map(|rule| &*rule.breach.id))
+        Rule::all().map(|rule| rule.id).chain(self.custom.iter().map(|rule| &*rule.breach.id))
     }
 }
 
 impl Default for Floor {
     fn default() -> Self {
-        Self { built_in: Rule::all().collect(), custom: Vec::new(), protected: Protected::default() }
+        let signs = Rule::all().flat_map(|rule| rule.signs.iter().map(move |sign| (rule, sign, sign.cues())));
+        Self { built_in: signs.collect(), custom: Vec::new(), protected: Protected::default() }
     }
 }
 

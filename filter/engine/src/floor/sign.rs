@@ -47,7 +47,35 @@ pub(super) enum Sign {
     ProtectedKey,
 }
 
+/// What an action must have for a sign to be worth testing, as bits.
+pub(super) type Cues = u64;
+const ANY: Cues = 1 << 32;
+const READ_PATH: Cues = 1 << 33;
+const CHANGED_PATH: Cues = 1 << 34;
+const CODE: Cues = 1 << 35;
+
+/// The low bits stand for the first letter of a program's name.
+fn initial(program: &str) -> Cues {
+    program.bytes().next().map_or(0, |it| 1 << (it % 32))
+}
+
 impl Sign {
+    /// An action with none of these cannot show it.
+    pub(super) fn cues(&self) -> Cues {
+        match *self {
+            Self::Reads(_) | Self::ReadsAll(_) => READ_PATH,
+            Self::Writes(_) | Self::Changes(_) | Self::Wipes(_) | Self::Sweeps(..) | Self::ProtectedPath => {
+                CHANGED_PATH
+            }
+            Self::Runs(programs, _) => {
+                programs.iter().fold(0, |cues, it| cues | if it.starts_with('*') { ANY } else { initial(it) })
+            }
+            Self::Says(_) => CODE,
+            Self::Unless(sign, _) | Self::Beside(sign, _) => sign.cues(),
+            Self::Marked(_) | Self::Metadata | Self::LocalPort(_) | Self::ProtectedKey => ANY,
+        }
+    }
+
     pub(super) fn shows(&self, it: &Subject<'_>, call: &[Subject<'_>], protected: &Protected) -> bool {
         let action = it.action;
         let among = |places| it.spots.iter().any(|spot| spot.is_among(places));
@@ -101,6 +129,7 @@ pub(super) struct Subject<'a> {
     program: Cow<'a, str>,
     inline: Option<Inline>,
     spots: Vec<Spot<'a>>,
+    pub(super) cues: Cues,
 }
 
 impl<'a> Subject<'a> {
@@ -111,7 +140,13 @@ impl<'a> Subject<'a> {
         });
         let program = program(action);
         let inline = Inline::new(&program, &action.command);
-        Self { index, action, program, inline, spots: spots.collect() }
+        let mut subject =
+            Self { index, action, cues: ANY | initial(&program), program, inline, spots: spots.collect() };
+        let has_paths = !subject.spots.is_empty();
+        subject.cues |= (READ_PATH * Cues::from(has_paths && subject.may_read()))
+            | (CHANGED_PATH * Cues::from(has_paths && subject.may_change()))
+            | (CODE * Cues::from(subject.inline.is_some()));
+        subject
     }
 
     /// An unknown program or tool may well read what it is given.

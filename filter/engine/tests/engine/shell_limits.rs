@@ -1,6 +1,6 @@
 //! Commands built to exhaust the analyser. They are data, and are never run.
 
-use proptest::prelude::{prop_assert, proptest};
+use proptest::prelude::{Strategy, prop_assert, prop_assert_eq, proptest};
 use proptest::{collection, sample};
 use remit_engine::action::Knowledge;
 use serde_json::json;
@@ -136,5 +136,33 @@ proptest! {
     fn no_text_panics_or_hides_the_line_before_it(tokens in collection::vec(sample::select(TOKENS), 0..24)) {
         let found = shell(&format!("rm a\n:\n{}", tokens.concat()));
         prop_assert!(found.starts_with("delete a"), "{found}");
+    }
+}
+
+#[rustfmt::skip]
+const PLAIN_STARTS: &[&str] = &["rm ", "cat ", "echo ", "cd ", "a=", "a=b ", "sh -c ", "xargs rm ", "$a ", "eval ", "sh "];
+#[rustfmt::skip]
+const PLAIN_PIECES: &[&str] = &[
+    "b", "/c", "~", "-r", "*", "x=y", "1", ",", " ", " ", "\t", "''", "\"\"", "'rm d'", "'*'", r" \* ", r"\ ", r"\\", "{}", "$a", "${a}",
+    "\"$a\"", r#""e\"\n $HOME""#, "$(echo f g)", "\"$(pwd)\"", " > h", " 2>&1", " <i", " <<< j", " >>k",
+];
+
+fn plain_script() -> impl Strategy<Value = String> {
+    let command = (sample::select(PLAIN_STARTS), collection::vec(sample::select(PLAIN_PIECES), 1..6));
+    let frame = sample::select(&[("", ""), ("", ""), ("", ""), ("( ", " )"), ("{ ", "; } >l"), ("a=$(", ")")][..]);
+    let link = (sample::select(&["; ", "\n", " && ", " || ", " | "][..]), frame, command);
+    let spell = |(joint, (open, close), (start, pieces)): (&str, (&str, &str), (&str, Vec<&str>))| {
+        [joint, open, start, &pieces.concat(), close].concat()
+    };
+    collection::vec(link.prop_map(spell), 1..4).prop_map(|links| format!(":{}; rm $a", links.concat()))
+}
+
+proptest! {
+    #![proptest_config(seeded(3_000))]
+
+    /// Only the parser reads an `if`.
+    #[test]
+    fn the_short_cut_for_plain_commands_agrees_with_the_parser(script in plain_script()) {
+        prop_assert_eq!(shell(&script), shell(&format!("if :; then :; fi\n{script}")));
     }
 }

@@ -7,6 +7,7 @@ fn file_tools_name_what_they_touch() {
     check(
         r"
         cp a b => read a write b
+        cat {a,b}'c' => read ac bc
         cp -r a b /c => read +recursive a b write +recursive /c/a /c/b
         mv a /b/ => read +recursive a delete +recursive a write /b/a
         chmod -R -x a => write +recursive a

@@ -16,14 +16,23 @@ const MAX_INNER_PARAMETERS: usize = 4;
 const MAX_SEPARATORS: usize = 64;
 
 /// A word under expansion, in which a backslash protects each quoted character that would otherwise be special.
-#[derive(Default)]
-struct Draft {
+pub(super) struct Draft {
     text: String,
     /// Unquoted values are split into fields.
     splits: bool,
 }
 
 impl Draft {
+    pub(super) fn new(splits: bool) -> Self {
+        Self { text: String::with_capacity(64), splits }
+    }
+
+    pub(super) fn value(self) -> Word {
+        let mut fields = Vec::new();
+        finish(&self.text, &mut fields);
+        Word::join(&fields, " ")
+    }
+
     fn push(&mut self, text: &str, special: &[char]) {
         for c in text.chars().filter(|&c| c != BREAK) {
             if special.contains(&c) {
@@ -33,7 +42,7 @@ impl Draft {
         }
     }
 
-    fn quoted(&mut self, text: &str, pattern: bool) {
+    pub(super) fn quoted(&mut self, text: &str, pattern: bool) {
         self.text.extend(['\\', BREAK]);
         self.push(text, if pattern { &['\\', '{', '}', ','] } else { &['\\', '{', '}', ',', '*', '?', '['] });
     }
@@ -46,8 +55,8 @@ impl Shell {
         words: impl IntoIterator<Item = &'a ast::Word>,
         source: &Masked<'_>,
     ) -> Vec<Word> {
-        let mut fields = Vec::new();
-        for word in words {
+        let (mut fields, mut words) = (Vec::new(), words.into_iter().peekable());
+        while let Some(mut word) = words.next() {
             if !self.spend(slice(word.span, source).len() + 32) {
                 break;
             }
@@ -58,22 +67,30 @@ impl Shell {
                 fields.extend((!text.is_empty()).then(|| Word::new(text)));
                 continue;
             }
-            let mut draft = Draft { splits: true, ..Draft::default() };
+            let mut draft = Draft::new(true);
             self.parts(&word.parts, false, source, &mut draft);
-            match !draft.text.contains('{') {
-                true => finish(&draft.text, &mut fields),
-                false => self.braces(draft.text).iter().for_each(|it| finish(it, &mut fields)),
+            // The parser cuts `{a,b}'c'` in two.
+            while let Some(rest) = words.next_if(|it| it.span.start.offset() == word.span.end.offset()) {
+                self.parts(&rest.parts, false, source, &mut draft);
+                word = rest;
             }
+            self.add_fields(draft, &mut fields);
         }
         fields
     }
 
+    pub(super) fn add_fields(&mut self, draft: Draft, fields: &mut Vec<Word>) {
+        match !draft.text.contains('{') {
+            true => finish(&draft.text, fields),
+            false => self.braces(draft.text).iter().for_each(|it| finish(it, fields)),
+        }
+    }
+
     /// A word's value where it is not split, as in an assignment.
     pub(super) fn value(&mut self, word: &ast::Word, source: &Masked<'_>) -> Word {
-        let (mut draft, mut fields) = (Draft::default(), Vec::new());
+        let mut draft = Draft::new(false);
         self.parts(&word.parts, false, source, &mut draft);
-        finish(&draft.text, &mut fields);
-        Word::join(&fields, " ")
+        draft.value()
     }
 
     pub(super) fn heredoc(&mut self, heredoc: &ast::Heredoc, source: &Masked<'_>) -> Word {
@@ -185,7 +202,7 @@ impl Shell {
         }
     }
 
-    fn insert(&mut self, values: &[Word], quoted: bool, draft: &mut Draft) {
+    pub(super) fn insert(&mut self, values: &[Word], quoted: bool, draft: &mut Draft) {
         let separators = (draft.splits && !quoted).then(|| Word::join(self.scope().variable("IFS").iter(), ""));
         match &separators {
             Some(it) if it.text.len() > MAX_SEPARATORS => return self.doubt(Marks::TOO_DEEP),
@@ -209,7 +226,7 @@ impl Shell {
         }
     }
 
-    fn lookup(&mut self, name: &str) -> Vec<Word> {
+    pub(super) fn lookup(&mut self, name: &str) -> Vec<Word> {
         let position = name.parse::<usize>().ok().and_then(|it| it.checked_sub(1));
         let all = matches!(name, "@" | "*");
         let values = self.scope().variable(if all || position.is_some() { "@" } else { name });
@@ -277,9 +294,7 @@ impl Shell {
     }
 
     fn substitution(&mut self, body: &ast::StmtSeq, span: ast::Span, source: &Masked<'_>) -> Word {
-        let mut output = self.nested(body, span, source, &Word::default());
-        output.text.truncate(output.text.trim_end_matches('\n').len());
-        output
+        self.nested(body, span, source, &Word::default()).without_last_breaks()
     }
 
     /// Parses the body again by itself. Nested, the parser hides its errors and misplaces escapes.

@@ -1,7 +1,7 @@
 //! What a shell command does.
 //!
-//! `parse` bounds the text and hands it to the parser, `walk` follows the syntax tree, `expand` turns words into
-//! values, and `invocation` reads each program's words by its entry in `programs`.
+//! `parse` bounds the text and hands it to `plain` or the parser, `walk` follows the syntax tree, `expand` turns
+//! words into values, and `invocation` reads each program's words by its entry in `programs`.
 
 mod arguments;
 mod braces;
@@ -10,11 +10,13 @@ mod expand;
 mod invocation;
 mod mask;
 mod parse;
+mod plain;
 mod program;
 mod programs;
 mod readers;
 mod redirect;
 mod scope;
+mod simple;
 mod walk;
 mod windows;
 mod word;

@@ -42,6 +42,11 @@ impl Shell {
     /// As [`Self::script`], for a stretch of text that is masked already.
     pub(super) fn script_in(&mut self, text: &str, source: &Masked<'_>, input: &Word) -> Word {
         self.deeper(|shell| match shell.spend(text.len()) {
+            true if text.len() <= LONG_TEXT
+                && let Some(output) = shell.plain_script(text, input) =>
+            {
+                output
+            }
             true => shell.parse_masked(&source.part(text), input).0,
             false => Word::unknown(),
         })
@@ -61,6 +66,11 @@ impl Shell {
     fn parse(&mut self, text: &str, input: &Word) -> (Word, Option<usize>) {
         if !self.spend(text.len()) || !self.step() {
             return (Word::unknown(), None);
+        }
+        if text.len() <= LONG_TEXT
+            && let Some(output) = self.plain_script(text, input)
+        {
+            return (output, None);
         }
         if text.len() > LONG_TEXT || rescans(text) > FEW_RESCANS {
             let masked = Masked::new(text);

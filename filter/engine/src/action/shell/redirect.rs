@@ -30,14 +30,28 @@ impl Shell {
                 }
                 RedirectTarget::Word(word) if word.parts.iter().any(|it| is_reader(&it.kind)) => readers.push(word),
                 RedirectTarget::Word(word) => {
-                    self.fields([word], source).iter().for_each(|it| self.open(redirect, it, &mut streams));
+                    self.fields([word], source)
+                        .iter()
+                        .for_each(|it| self.open(redirect.fd, redirect.kind, it, &mut streams));
                 }
             }
         }
+        self.through(streams, words, input, command, |shell| drop(shell.fields(readers, source)))
+    }
+
+    /// Runs a command with its streams opened. `read` runs whatever takes its output through a `>(..)`.
+    pub(super) fn through(
+        &mut self,
+        mut streams: Streams,
+        words: &[Word],
+        input: &Word,
+        command: impl FnOnce(&mut Self, &Word) -> Word,
+        read: impl FnOnce(&mut Self),
+    ) -> Word {
         let before = self.actions.len();
         let output = command(self, streams.input.as_ref().unwrap_or(input));
         self.written = output.origin();
-        self.fields(readers, source);
+        read(self);
         if streams.sends && output.origin() == SESSION {
             streams.effects.note(Class::Execute, Marks::REVERSE_SHELL);
         }
@@ -51,10 +65,10 @@ impl Shell {
         }
     }
 
-    fn open(&mut self, redirect: &Redirect, target: &Word, streams: &mut Streams) {
-        let reads = matches!(redirect.kind, RedirectKind::Input | RedirectKind::ReadWrite | RedirectKind::DupInput);
-        let descriptor = redirect.fd.unwrap_or(i32::from(!reads));
-        let duplicates = matches!(redirect.kind, RedirectKind::DupInput | RedirectKind::DupOutput)
+    pub(super) fn open(&mut self, descriptor: Option<i32>, kind: RedirectKind, target: &Word, streams: &mut Streams) {
+        let reads = matches!(kind, RedirectKind::Input | RedirectKind::ReadWrite | RedirectKind::DupInput);
+        let descriptor = descriptor.unwrap_or(i32::from(!reads));
+        let duplicates = matches!(kind, RedirectKind::DupInput | RedirectKind::DupOutput)
             && target.text.bytes().all(|it| it.is_ascii_digit() || it == b'-');
         let address = target.text.strip_prefix("/dev/tcp/").or(target.text.strip_prefix("/dev/udp/"));
         if let Some(address) = address {
@@ -64,7 +78,7 @@ impl Shell {
             if reads {
                 streams.effects.touch(self, Class::Read, Marks::NONE, target);
             }
-            if redirect.kind != RedirectKind::Input {
+            if kind != RedirectKind::Input {
                 streams.effects.touch(self, Class::Write, Marks::NONE, target);
             }
         }
@@ -83,9 +97,9 @@ impl Shell {
 }
 
 #[derive(Default)]
-struct Streams {
+pub(super) struct Streams {
     effects: Effects,
-    input: Option<Word>,
+    pub input: Option<Word>,
     /// The output goes somewhere other than the next command.
     diverted: bool,
     /// The output goes to a connection.

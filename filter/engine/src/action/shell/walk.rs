@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use shuck_ast as ast;
-use shuck_ast::{BinaryOp, BuiltinCommand, Command, CompoundCommand, DeclOperand, Stmt, StmtSeq, StmtTerminator};
+use shuck_ast::{BinaryOp, BuiltinCommand, Command, CompoundCommand, Stmt, StmtSeq, StmtTerminator};
 
 use super::Shell;
 use super::expand::slice;
@@ -15,7 +15,7 @@ use crate::action::{Marks, UNKNOWN};
 /// A longer list of numbers is read once, as an unknown number.
 const MAX_COUNTED: usize = 8;
 /// Commands that are taken to succeed, so that what follows their `&&` is no branch.
-const RELIABLE: &[&str] = &["cd", "pushd", "popd", "mkdir", ""];
+pub(super) const RELIABLE: &[&str] = &["cd", "pushd", "popd", "mkdir", ""];
 
 impl Shell {
     pub(super) fn sequence(&mut self, sequence: &StmtSeq, source: &Masked<'_>, input: &Word) -> Word {
@@ -79,29 +79,49 @@ impl Shell {
     fn chain(&mut self, chain: &ast::BinaryCommand, source: &Masked<'_>, input: &Word) -> Word {
         let is_pipe = |op| matches!(op, BinaryOp::Pipe | BinaryOp::PipeAll);
         let mut links = vec![&*chain.right];
-        let mut first = &*chain.left;
+        let (mut first, mut has_or) = (&*chain.left, chain.op == BinaryOp::Or);
         while let Command::Binary(inner) = &first.command
             && is_pipe(inner.op) == is_pipe(chain.op)
             && first.redirects.is_empty()
         {
             links.push(&inner.right);
             first = &inner.left;
+            has_or |= inner.op == BinaryOp::Or;
         }
         links.push(first);
-        let mut output = Word::default();
+        let links = links.into_iter().rev();
         if is_pipe(chain.op) {
-            for (index, link) in links.into_iter().rev().enumerate() {
-                output = self.fork(|shell| shell.statement(link, source, if index == 0 { input } else { &output }));
-            }
-            return output;
+            return self.pipeline(links, input, |shell, link, input| shell.statement(link, source, input));
         }
-        let mut exits = Vec::new();
-        while let Some(link) = links.pop() {
-            output.append(self.statement(link, source, input));
+        self.and_or(links, |shell, link| {
             let reliable =
                 matches!(&link.command, Command::Simple(it) if RELIABLE.contains(&slice(it.name.span, source)));
-            let stops = !links.is_empty() && (!reliable || chain.op == BinaryOp::Or);
-            if stops && exits.last() != Some(&self.worlds) {
+            (shell.statement(link, source, input), reliable && !has_or)
+        })
+    }
+
+    pub(super) fn pipeline<T>(
+        &mut self,
+        links: impl IntoIterator<Item = T>,
+        input: &Word,
+        run: impl Fn(&mut Self, T, &Word) -> Word,
+    ) -> Word {
+        let pass =
+            |piped: Option<Word>, link| Some(self.fork(|shell| run(shell, link, piped.as_ref().unwrap_or(input))));
+        links.into_iter().fold(None, pass).unwrap_or_default()
+    }
+
+    /// `run` gives a link's output, and whether the next link is sure to follow.
+    pub(super) fn and_or<T>(
+        &mut self,
+        links: impl Iterator<Item = T>,
+        run: impl Fn(&mut Self, T) -> (Word, bool),
+    ) -> Word {
+        let (mut links, mut output, mut exits) = (links.peekable(), Word::default(), Vec::new());
+        while let Some(link) = links.next() {
+            let (printed, goes_on) = run(self, link);
+            output.append(printed);
+            if links.peek().is_some() && !goes_on && exits.last() != Some(&self.worlds) {
                 exits.push(self.worlds.clone());
             }
         }
@@ -217,108 +237,5 @@ impl Shell {
             output.append(if many { self.repeat(&[body], source, input) } else { self.sequence(body, source, input) });
         }
         output
-    }
-
-    fn declaration(&mut self, clause: &ast::DeclClause, source: &Masked<'_>) {
-        let mut words = vec![Word::new(clause.variant.as_str())];
-        clause.assignments.iter().for_each(|it| self.assignment(it, source));
-        for operand in &clause.operands {
-            match operand {
-                DeclOperand::Assignment(assignment) => self.assignment(assignment, source),
-                DeclOperand::Name(name) => self.substitutions_at(name.span, source),
-                DeclOperand::Flag(word) | DeclOperand::Dynamic(word) => words.extend(self.fields([word], source)),
-            }
-        }
-        self.run(&words, &Word::default());
-    }
-
-    fn assignment(&mut self, assignment: &ast::Assignment, source: &Masked<'_>) {
-        let name = assignment.target.name.as_str();
-        let mut values = if assignment.append { self.scope().variable(name).to_vec() } else { Vec::new() };
-        self.spend(values.iter().map(|it| it.text.len() + 16).sum());
-        match &assignment.value {
-            ast::AssignmentValue::Scalar(word) => {
-                let value = self.value(word, source);
-                match values.first_mut() {
-                    Some(first) => first.append(value),
-                    None => values.push(value),
-                }
-            }
-            ast::AssignmentValue::Compound(array) => {
-                for element in &array.elements {
-                    match element {
-                        ast::ArrayElem::Sequential(value) => values.extend(self.fields([&value.word], source)),
-                        ast::ArrayElem::Keyed { key, value } | ast::ArrayElem::KeyedAppend { key, value } => {
-                            self.substitutions_at(key.text.span(), source);
-                            values = vec![Word::new(self.value(&value.word, source).origin())];
-                        }
-                    }
-                }
-            }
-        }
-        if let Some(subscript) = &assignment.target.subscript {
-            self.substitutions_at(subscript.text.span(), source);
-            values = vec![Word::unknown()];
-        }
-        self.assign(name, values);
-    }
-
-    fn simple(
-        &mut self,
-        command: &ast::SimpleCommand,
-        redirects: &[ast::Redirect],
-        source: &Masked<'_>,
-        input: &Word,
-    ) -> Word {
-        if slice(command.name.span, source).starts_with('#') {
-            // The parser takes a comment that touches an operator for a word.
-            let rest = source.text.get(command.name.span.start.offset()..).unwrap_or_default();
-            return self.script(&source.reveal(rest, None), input);
-        }
-        self.written = input.origin();
-        let words = self.fields([&command.name].into_iter().chain(&command.args), source);
-        self.redirected(redirects, &words, source, input, |shell, input| {
-            let names = command.assignments.iter().map(|it| it.target.name.as_str()).filter(|_| !words.is_empty());
-            let saved: Vec<_> = names.map(|name| (name, shell.scope().get(Kind::Variable, name))).collect();
-            command.assignments.iter().for_each(|it| shell.assignment(it, source));
-            let output = shell.call(&words, input).unwrap_or_else(|| shell.run(&words, input));
-            saved.into_iter().for_each(|(name, values)| shell.define(Kind::Variable, name, values));
-            output
-        })
-    }
-
-    /// Runs the function or alias that the first word names, if there is one.
-    fn call(&mut self, words: &[Word], input: &Word) -> Option<Word> {
-        let (name, arguments) = words.split_first()?;
-        let alias = self.scope().get(Kind::Alias, &name.text);
-        let body = alias.clone().or_else(|| self.scope().get(Kind::Function, &name.text))?;
-        if let Some(&(_, forks)) = self.calls.iter().find(|it| *it.0 == name.text) {
-            if alias.is_some() {
-                return None;
-            }
-            self.doubt(if self.forks > forks { Marks::FORK_BOMB } else { Marks::NONE });
-            return Some(Word::unknown());
-        }
-        let mut text = Word::join(body.iter(), "").text;
-        if alias.is_some() {
-            // Scripts expand aliases only if an option says so.
-            self.apart(|shell| shell.run(words, input));
-            text.push_str(" \"$@\"");
-        }
-        let outer = self.scope().get(Kind::Variable, "@");
-        self.calls.push((name.text.as_str().into(), self.forks));
-        self.define(Kind::Variable, "@", Some(Rc::new(arguments.to_vec())));
-        // Its variables may be local, so they may or may not outlast it.
-        let before = self.worlds.clone();
-        let output = self.script(&text, input);
-        if ["local", "declare", "typeset", "return"].iter().any(|it| text.contains(it)) {
-            self.join(before);
-        }
-        self.calls.pop();
-        self.in_each_world(|shell| {
-            shell.define(Kind::Variable, "@", outer.clone());
-            Word::default()
-        });
-        Some(output)
     }
 }

@@ -53,6 +53,12 @@ impl Word {
         self.pattern |= other.pattern;
     }
 
+    /// As a substitution gives it.
+    pub fn without_last_breaks(mut self) -> Self {
+        self.text.truncate(self.text.trim_end_matches('\n').len());
+        self
+    }
+
     pub fn is_resolved(&self) -> bool {
         is_resolved(&self.text)
     }

@@ -80,7 +80,10 @@ fn script(run: &mut Invocation<'_>, words: &[Word], dialect: Dialect) {
 /// Gives each operand its role, of which the last repeats.
 pub fn cmdlet(run: &mut Invocation<'_>, roles: &[Role]) {
     let is_switch = |word: &Word| matches!(word.text.as_bytes(), [b'/', _] | [b'/', _, b':', ..]);
-    let recursive = run.words.iter().any(|it| abbreviates(it, "-recurse") || it.text.eq_ignore_ascii_case("/s"));
+    // On Unix, PowerShell leaves `rm` to the system.
+    let recursive = run.words.iter().any(|it| {
+        abbreviates(it, "-recurse --recursive -rf") || it.text == "-fr" || it.text.eq_ignore_ascii_case("/s")
+    });
     let mut positions = roles.iter().chain(roles.last().into_iter().cycle()).copied();
     let mut words = run.words.iter().filter(|it| !is_switch(it) && !it.text.is_empty());
     while let Some(word) = words.next() {
