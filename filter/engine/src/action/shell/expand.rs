@@ -195,6 +195,9 @@ impl Shell {
         if raw && !text.contains('\\') {
             // The parser leaves what it does not understand as plain text.
             self.substitutions_in(&text);
+            if text.split('$').skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_alphabetic() || "_{".contains(c))) {
+                self.doubt(Marks::NONE);
+            }
         }
         match raw {
             true => draft.push(&text.replace("\\\n", ""), &[]),
