@@ -11,6 +11,12 @@ fail() {
     exit 1
 }
 
+# skip WHY: says that some tests did not run, which is an error where $REMIT_NO_SKIPS is set, as in CI.
+skip() {
+    [[ -z ${REMIT_NO_SKIPS:-} ]] || fail "$*"
+    echo "skipped: $*" >&2
+}
+
 # locked COMMAND...: runs COMMAND while no other shell is setting up tools for this checkout.
 locked() {
     mkdir -p "$tools"

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use remit_config::Config;
+use remit_config_file::agent::resolves;
+pub use remit_config_file::agent::{display, mismatch, to_json};
 use remit_engine::Identity;
 use remit_engine::descriptor::Status;
 use remit_engine::identity::Source;
@@ -57,14 +59,6 @@ pub fn missing() -> Usage {
     Usage("name the agent with --for-agent and --for-exe, or with --for-workload".into())
 }
 
-pub fn display(identity: &Identity) -> String {
-    format!("{} {}", identity.agent_type(), identity.subject())
-}
-
-pub fn to_json(identity: &Identity) -> Value {
-    json!({"id": identity.id(), "type": identity.agent_type(), "subject": identity.subject()})
-}
-
 /// An `identity` section under which the proxy can resolve this agent.
 pub fn fitting_source(identity: &Identity) -> Value {
     if resolves(&Source::Peer, identity) {
@@ -72,29 +66,6 @@ pub fn fitting_source(identity: &Identity) -> Value {
     } else {
         json!({"source": "static", "agent_type": identity.agent_type(), "subject": identity.subject()})
     }
-}
-
-/// Why no traffic will ever be this agent's, if that is so.
-pub fn mismatch(source: Option<&Source>, identity: &Identity) -> Option<String> {
-    let resolved = match source.filter(|source| !resolves(source, identity))? {
-        Source::Static(only) => display(only),
-        Source::Peer => "SPIFFE ids".into(),
-        Source::Workload { trust_domain } => format!("spiffe://{trust_domain}/ns/*/sa/*"),
-    };
-    Some(format!("the config's `identity` can never match {}: it resolves only {resolved}", display(identity)))
-}
-
-fn resolves(source: &Source, identity: &Identity) -> bool {
-    let subject = identity.subject();
-    let nearest = match source {
-        Source::Static(only) => Some(only.clone()),
-        Source::Peer => Identity::peer(subject),
-        Source::Workload { trust_domain } => match subject.rsplit('/').collect::<Vec<_>>().as_slice() {
-            [account, _, namespace, ..] => Identity::workload(trust_domain, namespace, account),
-            _ => None,
-        },
-    };
-    nearest.as_ref() == Some(identity)
 }
 
 fn workload(typed: &str) -> Result<Identity, &'static str> {

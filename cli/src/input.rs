@@ -4,8 +4,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
-
-pub const BOM: char = '\u{feff}';
+pub use remit_config_file::{BOM, folder_of};
 
 /// The text of a file, or of standard input for `-`, without a byte order mark.
 pub fn read(path: &Path) -> Result<String> {
@@ -19,10 +18,4 @@ pub fn read(path: &Path) -> Result<String> {
         text.remove(0);
     }
     Ok(text)
-}
-
-/// The folder that holds `path`, which for a bare name is the current one.
-pub fn folder_of(path: &Path) -> &Path {
-    let parent = path.parent().filter(|path| !path.as_os_str().is_empty());
-    parent.unwrap_or(Path::new("."))
 }

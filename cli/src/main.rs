@@ -4,6 +4,7 @@ mod agent;
 mod call;
 mod commands;
 mod config;
+mod console;
 mod draft;
 mod explain;
 mod gateway;

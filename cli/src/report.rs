@@ -23,6 +23,7 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// The parts of the input that the answer leaves out. With any, the command has failed.
     pub errors: Vec<String>,
+    is_silent: bool,
     json: Value,
     members: BTreeMap<&'static str, Box<RawValue>>,
     lines: Vec<String>,
@@ -33,6 +34,11 @@ impl Report {
     /// `json` is an object.
     pub fn new(json: Value) -> Self {
         Self { json, ..Self::default() }
+    }
+
+    /// For a command that has printed its answer already.
+    pub fn silent() -> Self {
+        Self { is_silent: true, ..Self::default() }
     }
 
     /// Adds a member to the JSON answer. It is kept as text, which takes a fraction of a tree's memory.
@@ -88,7 +94,7 @@ impl Format {
         };
         let answer = if report.refused { REFUSED } else { DONE };
         let code = if report.errors.is_empty() { answer } else { FAILED };
-        if self == Self::Json {
+        if self == Self::Json && !report.is_silent {
             return match report.into_json() {
                 Ok(text) => emit([text], [""; 0], code),
                 Err(error) => self.print_error(&error),

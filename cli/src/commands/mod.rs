@@ -1,15 +1,20 @@
 //! One module a subcommand. Each returns a report and prints nothing.
 
+mod accounts;
+mod approvals;
 mod check;
 mod completions;
 mod enable;
+mod grant;
 mod issue;
 mod keygen;
 mod module;
 mod render;
 mod replay;
+mod serve;
 mod show;
 mod suggest;
+mod thresholds;
 mod verify;
 
 use std::path::Path;
@@ -28,6 +33,11 @@ pub enum Command {
     Check(check::Check),
     Replay(replay::Replay),
     Suggest(suggest::Suggest),
+    Serve(Box<serve::Serve>),
+    Approvals(Box<approvals::Approvals>),
+    Grant(Box<grant::Grant>),
+    Accounts(Box<accounts::Accounts>),
+    Thresholds(thresholds::Thresholds),
     Module(module::Module),
     Render(Box<render::Render>),
     Completions(completions::Completions),
@@ -44,6 +54,11 @@ impl Command {
             Self::Check(command) => command.run(config),
             Self::Replay(command) => command.run(config, format),
             Self::Suggest(command) => command.run(config),
+            Self::Serve(command) => command.run(config, format),
+            Self::Approvals(command) => command.run(config, format),
+            Self::Grant(command) => command.run(config),
+            Self::Accounts(command) => command.run(config),
+            Self::Thresholds(command) => command.run(config),
             Self::Module(command) => command.run(),
             Self::Render(command) => command.run(config),
             Self::Completions(command) => command.run(),

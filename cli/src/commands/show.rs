@@ -6,10 +6,10 @@ use anyhow::{Context, Result, bail};
 use remit_engine::descriptor::{self, Claims, Status};
 use serde_json::json;
 
-use super::verify::Row;
 use crate::config::{self, Document};
 use crate::report::{Report, Usage};
 use crate::{agent, input, time};
+use remit_config_file::Row;
 
 /// Decode one descriptor, and say whether the config's trusted key signed it
 ///

@@ -4,12 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use remit_config::Config;
-use remit_engine::descriptor::{Report as Standing, Status};
-use serde::Serialize;
-use serde_json::{Value, json};
+use remit_config_file::Row;
+use serde_json::json;
 
 use crate::report::{Refusal, Report};
-use crate::{agent, config, time};
+use crate::{config, time};
 
 /// Load the config as the filter does, and say why each descriptor does or does not bind
 ///
@@ -45,13 +44,9 @@ impl Verify {
     }
 
     fn judge(path: &Path, loaded: &Config, at: u64) -> (Report, Vec<Row>) {
-        let standings = config::standings(loaded, at).into_iter().enumerate();
-        let rows: Vec<_> = standings.map(|(position, standing)| Row::new(position, standing, loaded)).collect();
+        let rows = Row::all(loaded, at);
         let bound = rows.iter().filter(|row| row.binds).count();
-        // A revocation of the last descriptor must still be fit to deploy.
-        let is_revoking = rows.iter().any(|row| row.status == Status::Revoked.name());
-        let ok =
-            loaded.policy.descriptors().is_none() || (bound > 0 || is_revoking) && rows.iter().all(|row| row.is_sound);
+        let ok = Row::are_sound(&rows, loaded);
 
         let mut report = Report::new(json!({"ok": ok, "bound": bound, "descriptors": rows}));
         report.refused = !ok;
@@ -59,7 +54,7 @@ impl Verify {
         // The rows already say these.
         report.warnings.retain(|warning| !warning.starts_with("intent_descriptor.descriptors["));
         for row in &rows {
-            row.print(&mut report);
+            print(row, &mut report);
             if let Some(exp) = row.exp.filter(|&exp| row.binds && exp < at + EXPIRY_NOTICE) {
                 report.warnings.push(format!("descriptor {} expires soon, at {}", row.position, time::display(exp)));
             }
@@ -71,51 +66,12 @@ impl Verify {
 
 const EXPIRY_NOTICE: u64 = 7 * time::DAY;
 
-/// One descriptor's standing, given also whom the proxy can resolve.
-#[derive(Serialize)]
-pub struct Row {
-    pub status: &'static str,
-    pub reason: String,
-    position: usize,
-    jti: Option<String>,
-    identity: Option<Value>,
-    nbf: Option<u64>,
-    exp: Option<u64>,
-    binds: bool,
-    #[serde(skip)]
-    agent: Option<String>,
-    /// Whether it needs no attention.
-    #[serde(skip)]
-    is_sound: bool,
-}
-
-impl Row {
-    pub fn new(position: usize, standing: Standing, config: &Config) -> Self {
-        let Standing { jti, identity, nbf, exp, status } = standing;
-        let is_live = matches!(status, Status::Bound | Status::NotBegun);
-        let mismatch = identity.as_ref().filter(|_| is_live);
-        let mismatch = mismatch.and_then(|identity| agent::mismatch(config.identity.as_ref(), identity));
-        Self {
-            binds: mismatch.is_none() && status == Status::Bound,
-            is_sound: mismatch.is_none() && (is_live || matches!(status, Status::Superseded { .. } | Status::Revoked)),
-            status: if mismatch.is_some() { "identity_mismatch" } else { status.name() },
-            reason: mismatch.unwrap_or_else(|| status.to_string()),
-            agent: identity.as_ref().map(agent::display),
-            identity: identity.as_ref().map(agent::to_json),
-            position,
-            jti,
-            nbf,
-            exp,
-        }
-    }
-
-    fn print(&self, report: &mut Report) {
-        report.line(format!("[{}] {}: {}", self.position, self.status, self.reason));
-        let (begins, expires) = (self.nbf.map(time::display), self.exp.map(time::display));
-        for (name, value) in [("jti", &self.jti), ("agent", &self.agent), ("begins", &begins), ("expires", &expires)] {
-            if let Some(value) = value {
-                report.field(name, value);
-            }
+fn print(row: &Row, report: &mut Report) {
+    report.line(format!("[{}] {}: {}", row.position, row.status, row.reason));
+    let (begins, expires) = (row.nbf.map(time::display), row.exp.map(time::display));
+    for (name, value) in [("jti", &row.jti), ("agent", &row.agent), ("begins", &begins), ("expires", &expires)] {
+        if let Some(value) = value {
+            report.field(name, value);
         }
     }
 }

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
 
-use super::Document;
-use crate::input::folder_of;
+use crate::{Document, folder_of};
 
 /// The sole right to change a config, from reading it until this is dropped.
 pub struct Edit {

@@ -8,7 +8,7 @@ use serde_json::ser::PrettyFormatter;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::input::BOM;
+use crate::BOM;
 
 #[derive(Clone)]
 pub struct Document(String);

@@ -1,0 +1,46 @@
+//! The flags that say where a console keeps its state, and a client of a running one.
+
+mod client;
+pub mod print;
+mod terms;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use remit_console::{Options, StateFolder};
+
+pub use self::client::{Client, Remote, word};
+pub use self::terms::Terms;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct State {
+    /// The console's folder [default: .remit beside the config]
+    #[arg(long, global = true, value_name = "FOLDER", env = "REMIT_STATE", display_order = 90)]
+    state: Option<PathBuf>,
+}
+
+impl State {
+    fn folder(&self, config: &Path) -> Result<StateFolder> {
+        let mut folder = StateFolder::beside(config).with_environment()?;
+        folder.path = self.state.clone().unwrap_or(folder.path);
+        Ok(folder)
+    }
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Storage {
+    #[command(flatten)]
+    state: State,
+
+    /// A PostgreSQL database that replicas share [default: SQLite in the console's folder]
+    #[arg(long, value_name = "URL", env = "REMIT_DATABASE_URL", hide_env_values = true, display_order = 91)]
+    database: Option<String>,
+}
+
+impl Storage {
+    pub fn options(&self, config: &Path) -> Result<Options> {
+        Ok(Options { state: self.state.folder(config)?, database: self.database.clone(), ..Options::new(config) })
+    }
+}
