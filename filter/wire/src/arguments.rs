@@ -29,7 +29,7 @@ pub(crate) fn check_keys(arguments: Value) -> Result<(), Fault> {
 }
 
 /// Argument text that arrives in pieces.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Pieces {
     /// Still escaped, so that a surrogate pair split between two pieces survives.
     escaped: String,

@@ -17,7 +17,7 @@ const MAX_BLOCKS: usize = 1 << 16;
 
 /// The SDKs append each block that starts and then address it by position, whatever index it claimed. So blocks are
 /// numbered here, and once a call has been seen, events go out under those numbers.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Positions {
     /// The latest block to claim each index.
     by_index: BTreeMap<u64, Block>,
@@ -73,7 +73,7 @@ impl Positions {
 }
 
 /// The held calls of a stream in which each call is a start, pieces of argument text, and a stop.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct OpenCalls {
     /// By position.
     open: BTreeMap<usize, OpenCall>,
@@ -82,6 +82,7 @@ pub(crate) struct OpenCalls {
     refusals: Vec<(Option<String>, String)>,
 }
 
+#[derive(Clone)]
 pub(crate) struct OpenCall {
     id: Option<String>,
     name: Option<String>,

@@ -2,7 +2,7 @@
 
 use remit_json::Value;
 
-use crate::{Carrier, Fault, Request};
+use crate::{Carrier, Fault, Request, Waiter};
 
 /// A call as every client will read it.
 #[derive(Clone, Copy, Debug)]
@@ -44,6 +44,11 @@ pub trait Judge {
 
     /// `None` if nothing will ask for a conversation, so that no summary of one need be kept.
     fn carrier(&mut self) -> Option<&mut dyn Carrier> {
+        None
+    }
+
+    /// `None` if every verdict is final.
+    fn waiter(&mut self) -> Option<&mut dyn Waiter> {
         None
     }
 }

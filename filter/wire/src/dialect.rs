@@ -108,8 +108,10 @@ pub(crate) trait Provider {
     }
 }
 
+dyn_clone::clone_trait_object!(Stream);
+
 /// Reads one streamed reply.
-pub(crate) trait Stream {
+pub(crate) trait Stream: dyn_clone::DynClone {
     /// While this is `Some` and nothing is held, frames without these markers pass unread.
     fn markers(&self) -> Option<Markers>;
 

@@ -3,7 +3,7 @@
 use std::{borrow::Cow, rc::Rc};
 
 use crate::{
-    Budget, Dialect, Fault, Head, Judge, Request, Settings,
+    Budget, Dialect, Fault, Head, Judge, Request, Settings, Verdict,
     dialect::Provider,
     encoding::{Coding, Decoder},
     fault::Stop,
@@ -13,6 +13,7 @@ use crate::{
     reply::Reply,
     route::{self, Fit, Route},
     upload::is_not_json,
+    wait::{self, Tape, Taped},
 };
 
 pub struct Exchange {
@@ -30,6 +31,12 @@ enum Sending {
     /// The body is not read.
     Unread,
     Collecting(Outbound),
+    /// A call in it waits for its verdict. `paused` once the request's stream has ended.
+    Waiting {
+        outbound: Outbound,
+        tape: Tape,
+        paused: bool,
+    },
     /// Its lease pays for the kept request.
     Sent(#[expect(dead_code, reason = "held for its drop")] Outbound),
     Answered,
@@ -39,7 +46,7 @@ enum Receiving {
     Unread,
     Awaited(&'static dyn Provider),
     Replaced(Answer),
-    Reading(Reply, Option<Decoder>),
+    Reading(Box<Reply>, Option<Decoder>),
 }
 
 /// What to do with a body chunk.
@@ -50,6 +57,16 @@ pub enum Flow<'a> {
     Replace(Cow<'a, [u8]>),
     /// Answer the client from the proxy; the upstream gets no more.
     Answer(Answer),
+    /// The body has ended, but a call waits. Put a placeholder of this size in its place and pause; nothing that
+    /// [`Exchange::resume`] gives will be larger.
+    Hold(usize),
+}
+
+/// One of an exchange's two bodies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Request,
+    Reply,
 }
 
 /// A JSON reply from the proxy itself.
@@ -124,9 +141,10 @@ impl Exchange {
         let mut outbound = match std::mem::replace(&mut self.sending, Sending::Answered) {
             Sending::Collecting(outbound) => outbound,
             Sending::Answered => return NOTHING,
-            Sending::Sent(_) if !chunk.trim_ascii().is_empty() => {
+            Sending::Sent(_) | Sending::Waiting { .. } if !chunk.trim_ascii().is_empty() => {
                 return Flow::Answer(self.refuse(Fault::Unclear("more data follows the JSON").into(), judge));
             }
+            Sending::Waiting { outbound, tape, .. } => return self.await_verdicts(outbound, tape, end, judge),
             sending => {
                 self.sending = sending;
                 return Flow::Unchanged;
@@ -137,14 +155,55 @@ impl Exchange {
             (self.sending, self.receiving) = (Sending::Unread, Receiving::Unread);
             return Flow::Unchanged;
         }
-        let departure = match outbound.upload.push(chunk, end, &self.settings.limits) {
-            Ok(true) => outbound.depart(&mut self.request, &self.settings, judge),
+        let kept = match outbound.upload.push(chunk, end, &self.settings.limits) {
+            Ok(true) => outbound.keep(&mut self.request, &self.settings),
             Ok(false) => {
                 self.sending = Sending::Collecting(outbound);
                 return NOTHING;
             }
-            Err(fault) => Err(fault.into()),
+            Err(fault) => Err(fault),
         };
+        if let Err(fault) = kept {
+            return Flow::Answer(self.refuse(fault.into(), judge));
+        }
+        let tape = Tape::default();
+        let room = judge.waiter().filter(|_| outbound.has_calls()).map_or(0, |waiter| waiter.hold_bytes());
+        tape.cut(wait::fits(self.request.body().len(), room));
+        self.depart(outbound, tape, is_as_sent, end, judge)
+    }
+
+    /// Goes on with the paused body, if there is one, after a verdict has come in.
+    pub fn resume(&mut self, judge: &mut dyn Judge) -> Option<(Side, Flow<'_>)> {
+        if matches!(self.sending, Sending::Waiting { paused: true, .. }) {
+            return Some((Side::Request, self.request_body(Vec::new(), true, judge)));
+        }
+        let Receiving::Reading(reply, _) = &mut self.receiving else { return None };
+        reply.is_paused().then(|| (Side::Reply, reply.push(Ok(&[]), true, &self.request, &self.settings, judge)))
+    }
+
+    /// A batch goes whole or not at all, so no call in it waits once another is refused.
+    fn await_verdicts(&mut self, outbound: Outbound, tape: Tape, end: bool, judge: &mut dyn Judge) -> Flow<'_> {
+        if tape.settle(judge, !tape.has(|verdict| *verdict != Verdict::Allow)) {
+            tape.rewind();
+            return self.depart(outbound, tape, false, end, judge);
+        }
+        self.sending = Sending::Waiting { outbound, tape, paused: end };
+        let room = judge.waiter().map_or(0, |waiter| waiter.hold_bytes());
+        if end { Flow::Hold(wait::room(self.request.body().len(), room)) } else { NOTHING }
+    }
+
+    fn depart(
+        &mut self,
+        mut outbound: Outbound,
+        tape: Tape,
+        is_as_sent: bool,
+        end: bool,
+        judge: &mut dyn Judge,
+    ) -> Flow<'_> {
+        let departure = outbound.depart(&self.request, &self.settings, &mut Taped { judge, tape: &tape });
+        if tape.is_provisional() {
+            return self.await_verdicts(outbound, tape, end, judge);
+        }
         self.sending = Sending::Sent(outbound);
         match departure {
             Ok(Departure::AsKept) if is_as_sent => Flow::Unchanged,
@@ -159,10 +218,22 @@ impl Exchange {
         }
     }
 
-    /// Refuses a request whose trailers come before its body is complete.
+    /// Refuses a request whose trailers come before its body is complete, or while a call waits: after them no body
+    /// can be written.
     pub fn request_trailers(&mut self, judge: &mut dyn Judge) -> Option<Answer> {
-        matches!(&self.sending, Sending::Collecting(outbound) if !outbound.upload.body.is_empty())
-            .then(|| self.refuse(Fault::CutOff.into(), judge))
+        match &self.sending {
+            Sending::Collecting(outbound) if !outbound.upload.body.is_empty() => {
+                Some(self.refuse(Fault::CutOff.into(), judge))
+            }
+            Sending::Waiting { tape, .. } => {
+                tape.settle(judge, false);
+                match self.request_body(Vec::new(), false, judge) {
+                    Flow::Answer(answer) => Some(answer),
+                    _ => Some(self.refuse(Fault::CutOff.into(), judge)),
+                }
+            }
+            _ => None,
+        }
     }
 
     /// Whether the reply's head must go through [`Self::reply_head`].
@@ -184,8 +255,9 @@ impl Exchange {
         })?;
         let edits = [head.length().map(|_| "content-length"), decoder.as_ref().map(|_| "content-encoding")];
         let declared = provider.framing(self.likely_first_byte(head), &self.request);
-        self.receiving =
-            Receiving::Reading(Reply::new(provider, declared, self.budget.lease(limits.held_bytes)), decoder);
+        let hold_bytes = judge.waiter().map(|waiter| waiter.hold_bytes());
+        let reply = Reply::new(provider, declared, self.budget.lease(limits.held_bytes), hold_bytes);
+        self.receiving = Receiving::Reading(Box::new(reply), decoder);
         Ok(edits.into_iter().flatten().map(|name| (name, None)).collect())
     }
 

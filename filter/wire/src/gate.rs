@@ -6,12 +6,14 @@ use crate::{
     fault::Stop,
     frame::{Event, Form, Framing},
     judging::{Cleared, Judging, Rulings},
+    wait::Tape,
 };
 
 pub(crate) struct Gate<'a> {
     pub judging: Judging<'a>,
     pub framing: Framing,
     pub held: &'a mut Held,
+    pub tape: &'a Tape,
     pub out: Vec<u8>,
     /// Whether the frames that went out differ from those that came in, in content or order.
     pub edited: bool,
@@ -135,6 +137,11 @@ impl Gate<'_> {
 impl Held {
     pub fn is_empty(&self) -> bool {
         self.frames.is_empty()
+    }
+
+    /// About how much would go out for these frames, as they are or written anew.
+    pub fn output_size(&self) -> usize {
+        self.bytes.len() + self.call_bytes
     }
 
     pub fn size(&self) -> usize {

@@ -35,14 +35,16 @@ mod route;
 mod settings;
 mod turns;
 mod upload;
+mod wait;
 
 pub use arguments::read_arguments;
 pub use budget::Budget;
 pub use call::{Judge, Origin, ToolCall, Verdict};
 pub use carry::Carrier;
 pub use dialect::Dialect;
-pub use exchange::{Answer, Exchange, Flow, HeaderEdit};
+pub use exchange::{Answer, Exchange, Flow, HeaderEdit, Side};
 pub use fault::Fault;
 pub use head::Head;
 pub use request::Request;
 pub use settings::{Limits, Refusal, Route, Settings, UncheckedRoute};
+pub use wait::{Ticket, Waiter};

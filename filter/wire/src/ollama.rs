@@ -17,6 +17,7 @@ use crate::{
     turns::Layout,
 };
 
+#[derive(Clone)]
 pub(crate) struct Ollama;
 
 impl Provider for Ollama {

@@ -18,6 +18,8 @@ pub(crate) struct Outbound {
     fit: Fit,
     /// Whether the Content-Length goes upstream, so that the body must keep its size.
     fixed_length: bool,
+    /// The body as it was sent, if it had to be decoded and must go on as it came.
+    encoded: Option<Vec<u8>>,
 }
 
 enum Kind {
@@ -72,25 +74,32 @@ impl Outbound {
         edits.extend(
             (upload.length.is_some_and(|length| length > 0) && !fixed_length).then_some(("content-length", None)),
         );
-        Ok((Self { upload, kind, fit, fixed_length }, edits))
+        Ok((Self { upload, kind, fit, fixed_length, encoded: None }, edits))
     }
 
-    /// Takes the complete body into `request`, and judges it.
-    pub fn depart(
-        &mut self,
-        request: &mut Request,
-        settings: &Settings,
-        judge: &mut dyn Judge,
-    ) -> Result<Departure, Stop> {
+    /// Takes the complete body into `request`.
+    pub fn keep(&mut self, request: &mut Request, settings: &Settings) -> Result<(), Fault> {
         let decoded = self.upload.decode(settings.limits)?;
         let sent = std::mem::take(&mut self.upload.body);
-        let (body, encoded) = match decoded {
-            Some(decoded) => (decoded, Some(sent)),
-            None => (sent, None),
-        };
-        request.keep(body);
-        let unchanged =
-            || encoded.filter(|_| matches!(self.kind, Kind::Signed)).map_or(Departure::AsKept, Departure::Send);
+        match decoded {
+            Some(decoded) => {
+                request.keep(decoded);
+                self.encoded = Some(sent).filter(|_| matches!(self.kind, Kind::Signed));
+            }
+            None => request.keep(sent),
+        }
+        Ok(())
+    }
+
+    /// Whether the request itself holds calls.
+    pub fn has_calls(&self) -> bool {
+        matches!(self.kind, Kind::Mcp(_) | Kind::RelayedMcp(_))
+    }
+
+    /// Judges the kept request.
+    pub fn depart(&mut self, request: &Request, settings: &Settings, judge: &mut dyn Judge) -> Result<Departure, Stop> {
+        let encoded = self.encoded.take();
+        let unchanged = || encoded.map_or(Departure::AsKept, Departure::Send);
         if request.body().is_empty() {
             return Ok(unchanged());
         }

@@ -49,6 +49,8 @@ pub struct Limits {
     pub json_depth: usize,
     /// Commands within commands, in one call.
     pub shell_nesting: usize,
+    /// How long a call is held for a human.
+    pub approval_wait_seconds: u64,
 }
 
 impl Default for Limits {
@@ -59,6 +61,7 @@ impl Default for Limits {
             held_bytes: 256 * MIB,
             json_depth: 128,
             shell_nesting: 32,
+            approval_wait_seconds: 60,
         }
     }
 }

@@ -23,7 +23,7 @@ const START: &str = "content_block_start";
 const DELTA: &str = "content_block_delta";
 const STOP: &str = "content_block_stop";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Events {
     message_id: Option<String>,
     positions: Positions,

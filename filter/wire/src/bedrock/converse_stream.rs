@@ -24,7 +24,7 @@ const INDEX: &str = "contentBlockIndex";
 
 pub(super) const NAMES: [&str; 5] = ["messageStart", START, DELTA, STOP, END];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Events {
     /// Of tool blocks alone: text has no start event.
     positions: Positions,

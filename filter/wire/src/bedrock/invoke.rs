@@ -27,7 +27,7 @@ const SHAPES: &[(Dialect, &[&str])] = &[
 
 pub(crate) struct Invoke;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Events(Option<(Dialect, Box<dyn Stream>)>);
 
 impl Provider for Invoke {

@@ -19,7 +19,7 @@ const CALL: [&str; 2] = ["functionCall", "function_call"];
 const PIECES: [&str; 2] = ["partialArgs", "partial_args"];
 const SIGNATURE: [&str; 2] = ["thoughtSignature", "thought_signature"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Calls {
     drafts: Vec<Draft>,
     /// The draft that each candidate will continue.
@@ -28,6 +28,7 @@ pub(super) struct Calls {
     spare_signature: Option<String>,
 }
 
+#[derive(Clone)]
 struct Draft {
     id: Option<String>,
     name: String,

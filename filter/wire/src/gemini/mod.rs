@@ -23,7 +23,7 @@ use crate::{
 
 pub(crate) struct Gemini;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Chunks(Calls);
 
 impl Provider for Gemini {

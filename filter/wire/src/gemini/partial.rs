@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 128;
 /// A generous figure for what one step of a path adds to the tree.
 const NODE_BYTES: usize = 128;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Partial {
     pub tree: Tree,
     /// The path of a string that has said it will continue.

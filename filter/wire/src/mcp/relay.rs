@@ -21,6 +21,7 @@ use crate::{
 
 const PREFIX: &str = "remit:";
 
+#[derive(Clone)]
 pub(crate) struct Relay;
 
 /// Whether a request belongs to a session whose event stream comes through this proxy.

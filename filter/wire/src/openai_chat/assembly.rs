@@ -15,7 +15,7 @@ use crate::{
     judging::{Arguments, Call, Outcome},
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Assembly {
     pub drafts: Vec<Draft>,
     /// The latest draft to claim each index.
@@ -27,6 +27,7 @@ pub(super) struct Assembly {
     pub odd: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Draft {
     pub form: Form,
     id: Option<String>,

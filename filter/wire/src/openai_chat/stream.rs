@@ -27,7 +27,7 @@ use crate::{
 const CALL: &[u8] = b"_call";
 const CHUNK: &str = "\"chat.completion.chunk\"";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Chunks {
     /// The choices that have calls, by index.
     choices: BTreeMap<u64, Choice>,
@@ -43,7 +43,7 @@ pub(super) struct Chunks {
     settled: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Choice {
     deltas: Assembly,
     /// The latest `message`, which counts only where no delta has a call.

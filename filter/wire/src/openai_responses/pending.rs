@@ -9,7 +9,7 @@ use crate::{
     json::{Fields, is_blank, set},
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pending {
     /// The item as it was announced, unless it came whole.
     added: Option<String>,

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The calls of one response that have been judged.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Ledger {
     /// What the client was given, by position.
     sent: BTreeMap<usize, Sent>,
@@ -23,6 +23,7 @@ pub(super) struct Ledger {
     pub size: usize,
 }
 
+#[derive(Clone)]
 struct Sent {
     item: String,
     allowed: bool,

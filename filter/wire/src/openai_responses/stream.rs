@@ -24,7 +24,7 @@ const INDEX: &str = "output_index";
 const PIECES: [&str; 4] =
     ["response.function_call", "response.custom_tool_call", "response.apply_patch_call", "response.local_shell_call"];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Events {
     positions: Positions,
     /// Held calls by position, and how many of them have not ended.
