@@ -2,7 +2,8 @@
 //!
 //! [`Policy::judge`] is the way in: [`action`] says what a call does, [`descriptor`] finds what
 //! the caller's [`identity`] may do, [`drift`] compares the two, the [`floor`] refuses what
-//! nobody may do, [`scope`] asks about what the human did not license, and a [`Decision`] comes out.
+//! nobody may do, [`scope`] asks about what the human did not license, [`dynamic`] grades
+//! the calls of agents that opt in, an [`approval`] can lift an ask, and a [`Decision`] comes out.
 
 pub mod action;
 pub mod approval;
@@ -10,6 +11,7 @@ pub mod classes;
 mod decision;
 pub mod descriptor;
 pub mod drift;
+pub mod dynamic;
 pub mod floor;
 mod glob;
 pub mod identity;

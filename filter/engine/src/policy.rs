@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
+use crate::approval::{Case, Footprint, Inquiry, Needs, Outcome, Petition, Surroundings};
 use crate::decision::{Decision, Finding, Reason, Stage, Verb};
+use crate::dynamic::{Coherence, Dynamic};
 use crate::floor::Floor;
 use crate::session::{self, Ledger};
 use crate::{Identity, action, descriptor, drift, scope};
@@ -18,6 +20,8 @@ pub struct Policy {
     pub floor: Floor,
     /// Whether the goal scope stage runs, and takes effect.
     pub goal_scope: scope::Mode,
+    /// The dynamic intent stage, for descriptors that opt in.
+    pub dynamic: Dynamic,
     /// Whether records carry argument values and resources.
     pub record_arguments: bool,
     /// What the operator says about tools.
@@ -25,8 +29,19 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Judges one call. Every stage runs and the strictest verb wins.
+    /// Judges one call, away from a proxy: with no envelope, declared intent or coherence check.
     pub fn judge(&self, call: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
+        self.judge_in(&(), call, facts, ledger)
+    }
+
+    /// Judges one call. Every stage runs and the strictest verb wins.
+    pub fn judge_in(
+        &self,
+        surroundings: &dyn Surroundings,
+        call: &Call<'_>,
+        facts: &Facts<'_>,
+        ledger: &mut dyn Ledger,
+    ) -> Decision {
         let actions = action::classify(call, &self.knowledge);
         let mut decision = self.compare(call, &actions, facts, ledger);
         decision.rules = self.floor.breaches(call, &actions);
@@ -41,6 +56,53 @@ impl Policy {
         }
         self.judge_scope(call, &actions, facts, &mut decision);
         decision.tainted = scope::is_tainted(&actions, facts, &self.knowledge, ledger);
+        let terms = self.terms(facts);
+        let is_dynamic = terms.is_some_and(|terms| terms.dynamic);
+        if decision.verb != Verb::Ask && !is_dynamic {
+            return decision;
+        }
+        let (footprint, envelopes) = (Footprint::new(call, &actions), surroundings.envelopes());
+        let open = || self.dynamic.open((call, &actions, &footprint), (facts, surroundings), &envelopes, &mut decision);
+        let case = Case {
+            question: is_dynamic.then(open).flatten(),
+            envelope: envelopes.iter().find(|it| it.covers(&footprint, facts.now_ms / 1000)).map(|it| it.id.clone()),
+            purpose: terms.map(|terms| terms.purpose_text.clone()),
+            footprint,
+        };
+        match case.question.as_ref().filter(|_| surroundings.checks_coherence() && decision.verb < Verb::Deny) {
+            None => self.close(decision, case, Coherence::Unchecked),
+            Some(question) if question.purpose.is_empty() => self.close(decision, case, Coherence::NoPurpose),
+            Some(question) => {
+                let inquiry = Inquiry { exhibit: question.exhibit(call, &case), before: decision, case };
+                let mut unanswered = self.conclude(inquiry.clone(), Coherence::NoAnswer);
+                unanswered.inquiry = Some(Box::new(inquiry));
+                unanswered
+            }
+        }
+    }
+
+    /// The decision, given the coherence check's answer.
+    pub fn conclude(&self, inquiry: Inquiry, coherence: Coherence) -> Decision {
+        self.close(inquiry.before, inquiry.case, coherence)
+    }
+
+    /// Has Cedar's say, and lifts an ask that an envelope covers.
+    fn close(&self, mut decision: Decision, case: Case, coherence: Coherence) -> Decision {
+        let needs = case.question.as_ref().map(|it| self.dynamic.close(it, &case, coherence, &mut decision));
+        let needs = needs.unwrap_or_default();
+        // Goal scope may be only observing; that does not extend to this stage.
+        if decision.reasons.iter().any(|reason| reason.is_dynamic()) {
+            decision.mode = self.mode;
+        }
+        match case.envelope {
+            _ if decision.verb != Verb::Ask => {}
+            Some(id) if needs == Needs::default() => decision.settle(Outcome::Enveloped, &id),
+            _ => {
+                let declared_purpose = case.question.filter(|it| it.is_declared).map(|it| it.purpose);
+                let Case { footprint, purpose, .. } = case;
+                decision.petition = Some(Box::new(Petition { footprint, needs, purpose, declared_purpose }));
+            }
+        }
         decision
     }
 

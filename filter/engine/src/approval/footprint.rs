@@ -9,11 +9,17 @@ use super::GrantError;
 use crate::Call;
 use crate::action::{self, Action, Class, Host, Marks, Resource, UNKNOWN};
 
-pub(crate) const PATH: &str = "path:";
-pub(crate) const HOST: &str = "host:";
-pub(crate) const RECIPIENT: &str = "recipient:";
-pub(crate) const COMMAND: &str = "command:";
-pub(crate) const TOOL: &str = "tool:";
+use self::kind::{COMMAND, HOST, PATH, RECIPIENT, TOOL};
+
+/// How a resource's name starts.
+pub(crate) mod kind {
+    pub const PATH: &str = "path:";
+    pub const HOST: &str = "host:";
+    pub const RECIPIENT: &str = "recipient:";
+    pub const COMMAND: &str = "command:";
+    pub const TOOL: &str = "tool:";
+    pub const ALL: [&str; 5] = [PATH, HOST, RECIPIENT, COMMAND, TOOL];
+}
 
 /// Each resource of a call, as `kind:name`, with what is done to it. Never empty for a call.
 ///

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::footprint::{COMMAND, HOST, PATH, RECIPIENT, TOOL};
+use super::kind::{self, COMMAND, PATH};
 use super::{Effect, Footprint};
 use crate::action::{Path, UNKNOWN};
 use crate::glob::Glob;
@@ -73,6 +73,10 @@ impl Grant {
         self.0.iter().map(|rule| (rule.pattern.as_str(), &rule.effects))
     }
 
+    pub(crate) fn names(&self, resource: &str) -> bool {
+        self.0.iter().any(|rule| rule.matches(resource))
+    }
+
     pub(crate) fn allows(&self, resource: &str, effect: Effect) -> bool {
         self.0.iter().any(|rule| rule.effects.contains(&effect) && rule.matches(resource))
     }
@@ -103,7 +107,7 @@ fn normalise(pattern: &str) -> Result<String, GrantError> {
         let (start, name) = pattern.split_at_checked(kind.len())?;
         start.eq_ignore_ascii_case(kind).then(|| (kind, name.trim()))
     };
-    match [PATH, HOST, RECIPIENT, COMMAND, TOOL].into_iter().find_map(kind_of) {
+    match kind::ALL.into_iter().find_map(kind_of) {
         _ if pattern == EVERYTHING => Ok(pattern.to_owned()),
         None if pattern.starts_with(['/', '~']) || pattern.starts_with("./") => {
             Ok(format!("{PATH}{}", Path::new(pattern)))

@@ -2,6 +2,7 @@
 //!
 //! Both are UCANs signed by the console's [`Cosigner`] key. Neither touches a deny or a kill.
 
+mod ask;
 mod did;
 mod fingerprint;
 mod footprint;
@@ -9,8 +10,11 @@ mod grant;
 mod tokens;
 mod ucan;
 
+pub(crate) use ask::Case;
+pub use ask::{Inquiry, Needs, Outcome, Petition, Surroundings};
 pub use did::{Cosigner, Holder, NotDidKey};
 pub use fingerprint::Fingerprint;
+pub(crate) use footprint::kind;
 pub use footprint::{Effect, Footprint};
 pub use grant::{Grant, GrantError};
 pub use tokens::{Approval, Channel, Envelope, Listing};

@@ -11,6 +11,8 @@ use remit_conversation::History;
 pub use reason::Reason;
 
 use crate::action::{Action, Class};
+use crate::approval::{Inquiry, Outcome, Petition};
+use crate::dynamic::{Risk, Rule};
 use crate::floor::Breach;
 use crate::scope::Excess;
 use crate::{Call, Facts, Identity, Mode, session, text};
@@ -49,6 +51,18 @@ pub struct Decision {
     pub descriptor: Option<Arc<str>>,
     /// Whether it is about a request's offer of a provider-run tool, not about a call.
     pub declared: bool,
+    /// The call's grade, under a dynamic descriptor.
+    pub risk: Option<Risk>,
+    /// The grounds for that grade.
+    pub risk_rules: Vec<&'static Rule>,
+    /// From 0 to 100, if the coherence check ran.
+    pub coherence: Option<u8>,
+    /// Set when the coherence check is yet to answer. Until it does, this is the decision for no answer.
+    pub inquiry: Option<Box<Inquiry>>,
+    /// Set while the verb is ask and a human could lift it.
+    pub petition: Option<Box<Petition>>,
+    /// What became of the ask, and the id of its request or envelope.
+    pub approval: Option<(Outcome, String)>,
     identity: Option<Identity>,
     tool: Option<String>,
     time_ms: u64,
@@ -60,6 +74,17 @@ impl Decision {
     /// Whether the call passes with nothing found against it.
     pub fn is_plain_allow(&self) -> bool {
         self.verb == Verb::Allow && self.reasons.is_empty() && !self.tainted
+    }
+
+    /// Ends an ask. No outcome changes any other verb.
+    pub fn settle(&mut self, outcome: Outcome, id: &str) {
+        self.petition = None;
+        if self.verb == Verb::Ask {
+            self.approval = Some((outcome, id.to_owned()));
+            if matches!(outcome, Outcome::Approved | Outcome::Enveloped) {
+                self.verb = Verb::Allow;
+            }
+        }
     }
 
     pub(crate) fn new(tool: Option<&str>, facts: &Facts<'_>, mode: Mode) -> Self {
@@ -77,6 +102,12 @@ impl Decision {
             session: None,
             descriptor: None,
             declared: false,
+            risk: None,
+            risk_rules: Vec::new(),
+            coherence: None,
+            inquiry: None,
+            petition: None,
+            approval: None,
             identity: facts.identity.cloned(),
             tool: tool.map(|tool| text::clip(tool, MAX_TOOL_BYTES).to_owned()),
             time_ms: facts.now_ms,
@@ -148,6 +179,10 @@ pub enum Stage {
     Floor,
     /// The call was compared with what the human asked for.
     Scope,
+    /// The call was graded and put to the Cedar policies.
+    Dynamic,
+    /// A model compared the call with its purpose.
+    Coherence,
 }
 
 impl Stage {
@@ -163,6 +198,8 @@ impl Stage {
             Self::Drift => "drift",
             Self::Floor => "floor",
             Self::Scope => "scope",
+            Self::Dynamic => "dynamic",
+            Self::Coherence => "coherence",
         }
     }
 }

@@ -66,6 +66,29 @@ reasons! {
         "it breaks a rule of the policy floor",
     ScopeViolation "SCOPE_VIOLATION"
         "it goes beyond what the user asked for",
+    IntentMismatch "intent_mismatch"
+        "it does more than the intent declared for it",
+    MalformedIntent "malformed_intent"
+        "its declared intent is not a JSON object with an action, a resource and a purpose",
+    StepUp "step_up"
+        "this agent's policy wants a human's backing for it",
+    PolicyForbids "policy_forbids"
+        "this agent's policy does not permit it",
+    PolicyError "policy_error"
+        "this agent's policy could not be evaluated",
+    Incoherent "incoherent"
+        "it does not seem to serve its stated purpose",
+    CoherenceUnavailable "coherence_unavailable"
+        "it could not be checked against its purpose",
+    MissingPurpose "missing_purpose"
+        "no purpose was given for it",
     Unreadable "unreadable"
         "it could not be read",
+}
+
+impl Reason {
+    /// Whether the dynamic or the coherence stage gives it.
+    pub(crate) fn is_dynamic(self) -> bool {
+        (Self::IntentMismatch..=Self::MissingPurpose).contains(&self)
+    }
 }

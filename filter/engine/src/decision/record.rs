@@ -41,6 +41,10 @@ impl Decision {
                 History::Carried => Some("carried"),
                 History::Lost => Some("lost"),
             },
+            risk: self.risk.map(|risk| risk.name()),
+            risk_rules: self.risk_rules.iter().map(|rule| rule.id).collect(),
+            coherence: self.coherence,
+            approval: self.approval.as_ref().map(|(outcome, id)| Approval { outcome: outcome.name(), id }),
             score: self.score,
             threshold: self.threshold,
             verb: self.verb.name(),
@@ -120,6 +124,14 @@ struct Record<'a> {
     labels: Option<[&'a str; 1]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     history: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    risk: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    risk_rules: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coherence: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<Approval<'a>>,
     score: f64,
     threshold: Option<f64>,
     verb: &'a str,
@@ -139,6 +151,12 @@ struct Record<'a> {
     resources: Option<&'a [String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct Approval<'a> {
+    outcome: &'a str,
+    id: &'a str,
 }
 
 #[derive(Serialize)]

@@ -17,6 +17,8 @@ pub(crate) struct Terms {
     pub(crate) egress_classes: Option<Vec<String>>,
     pub(crate) data_classes: Option<Vec<String>>,
     pub(crate) purpose: Purpose,
+    pub(crate) purpose_text: String,
+    pub(crate) dynamic: bool,
     tools: Vec<Glob>,
     permits: Vec<Rule>,
 }
@@ -53,6 +55,8 @@ impl Terms {
             egress_classes: axis("egress_classes", &claims.egress_classes, egress)?,
             data_classes: axis("data_classes", &claims.data_classes, data)?,
             purpose: Purpose::new(&claims.purpose, claims.user_turns == Some(UserTurns::Untrusted)),
+            purpose_text: claims.purpose.clone(),
+            dynamic: claims.dynamic,
             tools: claims.tools.iter().map(|it| ToolName::glob(it)).collect(),
             permits: (claims.permits.iter().enumerate())
                 .map(|(index, permit)| Rule::new(index, permit))
