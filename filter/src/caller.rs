@@ -55,7 +55,7 @@ fn peer() -> Option<Identity> {
     Identity::peer(&name).filter(|_| !untrusted)
 }
 
-fn text(path: &[&str]) -> Option<String> {
+pub fn text(path: &[&str]) -> Option<String> {
     String::from_utf8(property(path)?).ok().filter(|text| !text.is_empty())
 }
 

@@ -5,53 +5,117 @@ use std::{cell::OnceCell, rc::Rc};
 use proxy_wasm::{hostcalls, types::LogLevel};
 use remit_conversation::{Conversation, Detail};
 use remit_engine::{Call, Decision, Facts, Mode, Verb, scope, session};
-use remit_wire::{Carrier, Fault, Head, Judge, Origin, Request, ToolCall, Verdict};
+use remit_wire::{Carrier, Fault, Head, Judge, Origin, Request, Ticket, ToolCall, Verdict, Waiter};
 
-use crate::{log, metrics, now_ms, root::Plugin, shared};
+use crate::{
+    asking::{Desk, Pending, Subject},
+    log, metrics, now_ms,
+    root::Plugin,
+    shared,
+    surroundings::Live,
+};
 
 /// Past this, an exchange's records go to the proxy's log alone.
 const MAX_RECORD_BYTES: usize = 1 << 20;
 
+const INTENT_HEADER: &str = "x-remit-intent";
+
 pub struct Docket {
     plugin: Rc<Plugin>,
+    stream: u32,
     via: &'static str,
-    end_user: Option<Vec<u8>>,
+    /// The header's bytes, escaped so that no two read alike.
+    end_user: Option<String>,
+    intent: Option<String>,
+    /// By ticket; `None` once decided.
+    pending: Vec<Option<Pending>>,
+    fresh_ticket: Option<Ticket>,
     session: OnceCell<session::Key>,
     memo: scope::Memo,
     /// A JSON array without its closing bracket.
     records: Vec<u8>,
-    unpublished: bool,
 }
 
 impl Docket {
-    pub fn new(plugin: &Rc<Plugin>, via: &'static str, head: Head) -> Self {
-        let end_user = plugin.end_user_header.as_deref().and_then(|name| head.all(name).next()).map(<[u8]>::to_vec);
-        let (session, memo, records) = Default::default();
-        Self { plugin: Rc::clone(plugin), via, end_user, session, memo, records, unpublished: false }
+    pub fn new(plugin: &Rc<Plugin>, stream: u32, via: &'static str, head: Head) -> Self {
+        let end_user = plugin.end_user_header.as_deref().and_then(|name| head.all(name).next());
+        Self {
+            plugin: Rc::clone(plugin),
+            stream,
+            via,
+            end_user: end_user.map(|bytes| bytes.escape_ascii().to_string()),
+            intent: head.all(INTENT_HEADER).next().map(|json| String::from_utf8_lossy(json).into_owned()),
+            pending: Vec::new(),
+            fresh_ticket: None,
+            session: OnceCell::new(),
+            memo: scope::Memo::default(),
+            records: Vec::new(),
+        }
     }
 
-    /// Writes the records so far to filter state `wasm.remit`.
-    pub fn publish(&mut self) {
-        if std::mem::take(&mut self.unpublished) {
+    /// Writes the records to filter state `wasm.remit`, those of calls that still wait included.
+    pub fn close(&mut self) {
+        for mut pending in std::mem::take(&mut self.pending).into_iter().flatten() {
+            pending.abandon();
+            self.record(&pending.decision, pending.call_id.as_deref());
+        }
+        if !self.records.is_empty() {
             self.records.push(b']');
             if hostcalls::set_property(vec!["remit"], Some(&self.records)).is_err() {
                 log(LogLevel::Error, "remit could not write its records to filter state");
             }
-            self.records.pop();
         }
     }
 
-    fn decide(&self, request: Option<&Request>, by: impl FnOnce(&Plugin, &Facts) -> Decision) -> Decision {
+    fn decide<T>(&self, request: Option<&Request>, by: impl FnOnce(&Plugin, &Facts) -> T) -> T {
         let identity = self.plugin.callers.current();
         let session = || {
             *self.session.get_or_init(|| {
                 let turn = request.and_then(Request::first_user_turn);
-                session::Key::new(identity.as_deref(), self.end_user.as_deref(), turn.as_deref())
+                session::Key::new(identity.as_deref(), self.end_user.as_deref().map(str::as_bytes), turn.as_deref())
             })
         };
         let source = request.map(Turns);
         let goal = source.as_ref().map(|source| scope::Goal { source, memo: &self.memo });
         by(&self.plugin, &Facts { goal, identity: identity.as_deref(), now_ms: now_ms(), session: &session })
+    }
+
+    /// Judges a call, and starts whatever its decision has to wait for.
+    fn open(&self, call: &ToolCall, request: &Request) -> Result<Decision, Box<Pending>> {
+        self.decide(Some(request), |plugin, facts| {
+            let judged = Call { name: call.name, arguments: call.arguments };
+            if call.origin == Origin::Declaration {
+                return Ok(plugin.policy.judge_declaration(&judged, facts, &mut shared::Sessions));
+            }
+            let (desk, can_wait) = (plugin.desk.as_ref(), plugin.policy.mode() == Mode::Enforce);
+            let (end_user, intent) = (self.end_user.as_deref(), call.intent.or(self.intent.as_deref()));
+            let live = Live { desk, agent: facts.identity, end_user, intent, can_wait, shelf: OnceCell::new() };
+            let decision = plugin.policy.judge_in(&live, &judged, facts, &mut shared::Sessions);
+            let is_open = decision.inquiry.is_some() || decision.petition.is_some() && decision.mode == Mode::Enforce;
+            let Some((desk, agent)) = desk.zip(facts.identity).filter(|_| is_open) else { return Ok(decision) };
+            let subject = Subject {
+                stream: self.stream,
+                agent: agent.clone(),
+                end_user: self.end_user.clone(),
+                session: (facts.session)(),
+                via: self.via,
+                wait_seconds: plugin.settings.limits.approval_wait_seconds,
+            };
+            Err(Box::new(Pending::start(desk, decision, &judged, call.id, subject)))
+        })
+    }
+
+    /// Records a final decision.
+    fn deliver(&mut self, decision: &Decision, id: Option<&str>) -> Verdict {
+        // Every request of a conversation repeats its declarations.
+        if !decision.declared || decision.verb != Verb::Allow {
+            self.record(decision, id);
+        }
+        match (decision.mode, decision.verb) {
+            (Mode::Observe, _) | (_, Verb::Allow) => Verdict::Allow,
+            (_, Verb::Ask | Verb::Deny) => Verdict::Deny(decision.refusal()),
+            (_, Verb::Kill) => Verdict::Kill(decision.refusal()),
+        }
     }
 
     fn record(&mut self, decision: &Decision, id: Option<&str>) {
@@ -69,25 +133,21 @@ impl Docket {
         if overflows {
             self.records.truncate(start);
         }
-        self.unpublished |= !overflows;
     }
 }
 
 impl Judge for Docket {
     fn judge(&mut self, call: &ToolCall, request: &Request) -> Verdict {
-        let judged = Call { name: call.name, arguments: call.arguments };
-        let decision = self.decide(Some(request), |plugin, facts| match call.origin {
-            Origin::Call => plugin.policy.judge(&judged, facts, &mut shared::Sessions),
-            Origin::Declaration => plugin.policy.judge_declaration(&judged, facts, &mut shared::Sessions),
-        });
-        // Every request of a conversation repeats its declarations.
-        if call.origin == Origin::Call || decision.verb != Verb::Allow {
-            self.record(&decision, call.id);
-        }
-        match (decision.mode, decision.verb) {
-            (Mode::Observe, _) | (_, Verb::Allow) => Verdict::Allow,
-            (_, Verb::Ask | Verb::Deny) => Verdict::Deny(decision.refusal()),
-            (_, Verb::Kill) => Verdict::Kill(decision.refusal()),
+        match self.open(call, request) {
+            Ok(decision) => self.deliver(&decision, call.id),
+            Err(pending) => {
+                let ticket = self.pending.len();
+                self.pending.push(Some(*pending));
+                self.verdict(ticket).unwrap_or_else(|| {
+                    self.fresh_ticket = Some(ticket);
+                    Verdict::Deny(String::new())
+                })
+            }
         }
     }
 
@@ -108,6 +168,33 @@ impl Judge for Docket {
 
     fn carrier(&mut self) -> Option<&mut dyn Carrier> {
         (self.plugin.policy.goal_scope != scope::Mode::Off).then_some(self)
+    }
+
+    fn waiter(&mut self) -> Option<&mut dyn Waiter> {
+        self.plugin.desk.is_some().then_some(self)
+    }
+}
+
+impl Waiter for Docket {
+    fn hold_bytes(&self) -> usize {
+        self.plugin.desk.as_ref().map_or(0, Desk::hold_bytes)
+    }
+
+    fn take_ticket(&mut self) -> Option<Ticket> {
+        self.fresh_ticket.take()
+    }
+
+    fn verdict(&mut self, ticket: Ticket) -> Option<Verdict> {
+        let (desk, policy) = (self.plugin.desk.as_ref()?, &self.plugin.policy);
+        let pending = self.pending.get_mut(ticket)?.take_if(|pending| pending.advance(desk, policy))?;
+        Some(self.deliver(&pending.decision, pending.call_id.as_deref()))
+    }
+
+    fn give_up(&mut self, ticket: Ticket) -> Verdict {
+        if let Some((desk, Some(pending))) = self.plugin.desk.as_ref().zip(self.pending.get_mut(ticket)) {
+            pending.give_up(desk);
+        }
+        self.verdict(ticket).unwrap_or_else(|| Verdict::Deny("[remit] This call was not run.".to_owned()))
     }
 }
 

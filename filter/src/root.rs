@@ -3,19 +3,30 @@
 use std::{rc::Rc, time::Duration};
 
 use proxy_wasm::{
+    hostcalls,
     traits::{Context, HttpContext, RootContext},
     types::{ContextType, LogLevel},
 };
 use remit_engine::{Policy, descriptor::Status};
 use remit_wire::Settings;
 
-use crate::{caller::Callers, http::Stream, log, metrics, now_ms};
+use crate::{
+    asking::{self, Desk},
+    caller::Callers,
+    http::{self, Stream},
+    log, metrics, now_ms,
+};
 
 /// How often the descriptor gauges are brought up to date.
 const TICK: Duration = Duration::from_secs(10);
+/// A desk ticks more often than that. This is a little less, since a timer can fire early by the wall clock.
+const REPORT_MS: u64 = 9_000;
 
-#[derive(Default)]
-pub struct Root(Option<Rc<Plugin>>);
+pub struct Root {
+    id: u32,
+    plugin: Option<Rc<Plugin>>,
+    reported_ms: Option<u64>,
+}
 
 pub struct Plugin {
     pub policy: Policy,
@@ -23,9 +34,42 @@ pub struct Plugin {
     pub callers: Callers,
     pub digest: remit_config::Digest,
     pub end_user_header: Option<String>,
+    /// `None` if no call can wait.
+    pub desk: Option<Desk>,
 }
 
-impl Context for Root {}
+impl Root {
+    pub fn new(id: u32) -> Self {
+        Self { id, plugin: None, reported_ms: None }
+    }
+
+    fn desk(&self) -> Option<&Desk> {
+        self.plugin.as_ref()?.desk.as_ref()
+    }
+
+    fn report(&mut self) {
+        let now = now_ms();
+        if let Some(plugin) =
+            self.plugin.as_ref().filter(|_| self.reported_ms.is_none_or(|then| now.abs_diff(then) >= REPORT_MS))
+        {
+            metrics::report(plugin.policy.health(now));
+            self.reported_ms = Some(now);
+        }
+    }
+
+    fn wake(&self, streams: impl IntoIterator<Item = u32>) {
+        for stream in streams {
+            http::wake(stream);
+            let _ = hostcalls::set_effective_context(self.id);
+        }
+    }
+}
+
+impl Context for Root {
+    fn on_http_call_response(&mut self, token: u32, header_count: usize, body_size: usize, _: usize) {
+        self.wake(self.desk().and_then(|desk| desk.hear(token, asking::read_answer(header_count, body_size))));
+    }
+}
 
 impl RootContext for Root {
     fn on_configure(&mut self, _: usize) -> bool {
@@ -40,28 +84,30 @@ impl RootContext for Root {
         for warning in config.warnings.iter().chain(&unbound(&config.policy)) {
             log(LogLevel::Warn, &format!("remit config: {warning}"));
         }
-        self.0 = Some(Rc::new(Plugin {
+        self.plugin = Some(Rc::new(Plugin {
             policy: config.policy,
             settings: Rc::new(config.wire),
             callers,
             digest: config.digest,
             end_user_header: config.end_user_header,
+            desk: Desk::new(config.console, config.checker),
         }));
         log(LogLevel::Info, &format!("remit config {} loaded", config.digest));
         metrics::report_digest(config.digest);
         self.set_tick_period(TICK);
-        self.on_tick();
+        self.desk().inspect(|desk| desk.hurry());
+        self.reported_ms = None;
+        self.report();
         true
     }
 
     fn on_tick(&mut self) {
-        if let Some(plugin) = &self.0 {
-            metrics::report(plugin.policy.health(now_ms()));
-        }
+        self.report();
+        self.wake(self.desk().map(Desk::tick).unwrap_or_default());
     }
 
-    fn create_http_context(&self, _: u32) -> Option<Box<dyn HttpContext>> {
-        Some(Box::new(Stream::new(Rc::clone(self.0.as_ref()?))))
+    fn create_http_context(&self, id: u32) -> Option<Box<dyn HttpContext>> {
+        Some(Box::new(Stream::new(id, Rc::clone(self.plugin.as_ref()?))))
     }
 
     fn get_type(&self) -> Option<ContextType> {

@@ -95,6 +95,8 @@ pub(crate) fn define(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     }
     link! { linker, "wasi_snapshot_preview1",
         clock_time_get(clock, precision: u64, out);
+        environ_get(starts, text);
+        environ_sizes_get(count, size);
         random_get(out, size);
     }
     for (name, count) in UNMODELLED {

@@ -15,6 +15,8 @@ pub struct Settings {
     pub properties: Properties,
     /// The clusters that a callout may name.
     pub clusters: Vec<String>,
+    /// The VM's environment variables.
+    pub environment: Vec<(String, String)>,
     /// The time at start, since the Unix epoch. Only [`Proxy::advance`](crate::Proxy::advance) moves it.
     pub now: Duration,
 }
@@ -26,6 +28,7 @@ impl Default for Settings {
             buffer_limit: 1 << 20,
             properties: Properties::default(),
             clusters: Vec::new(),
+            environment: Vec::new(),
             now: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
         }
     }

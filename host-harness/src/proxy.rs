@@ -26,9 +26,10 @@ pub struct StreamId {
 pub struct Callout {
     pub cluster: String,
     pub request: Message,
-    pub(crate) worker: usize,
+    pub worker: usize,
     pub(crate) root: u32,
-    pub(crate) token: u32,
+    /// Tells it from the worker's other callouts.
+    pub token: u32,
     pub(crate) deadline: Option<Duration>,
 }
 

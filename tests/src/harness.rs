@@ -1,13 +1,15 @@
 //! Stories on the wasmtime harness.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use remit_host_harness::Direction::{self, Request as Inbound, Response as Outbound};
-use remit_host_harness::{End, Frame, Headers, Plugin, Properties, Proxy, Settings, StreamId};
+use remit_host_harness::{End, Frame, Headers, Message, Plugin, Properties, Proxy, Settings, StreamId};
 
+use crate::console::{self, Console};
 use crate::host::{checkout, module};
 use crate::proxy::Backend;
 use crate::script::{Ending, Side, Step, contains, held_back};
@@ -20,7 +22,15 @@ pub fn plugin() -> Result<&'static Plugin> {
     PLUGIN.as_ref().map_err(|error| anyhow!("{error:#}"))
 }
 
-pub(crate) struct Harness(Proxy);
+/// How long a paused exchange is given to end.
+const PATIENCE_SECONDS: usize = 90;
+
+pub(crate) struct Harness {
+    proxy: Proxy,
+    console: Option<Console>,
+    /// The seconds that each open callout has waited, by worker and token.
+    waits: HashMap<(usize, u32), u64>,
+}
 
 impl Harness {
     pub fn start(setup: &Setup) -> Result<Self> {
@@ -30,11 +40,50 @@ impl Harness {
         for (key, value) in &setup.node_metadata {
             settings.properties.set(&["xds", "node", "metadata", key], value);
         }
-        Ok(Self(Proxy::start(plugin, settings, setup.config.as_bytes())?))
+        if setup.console.is_some() {
+            settings.clusters.push(console::CLUSTER.into());
+            settings.environment = console::environment();
+        }
+        let proxy = Proxy::start(plugin, settings, setup.config.as_bytes())?;
+        Ok(Self { proxy, console: setup.console.clone(), waits: HashMap::new() })
+    }
+
+    /// Lets the console answer until one of the two directions has ended, or the time is up.
+    fn wait(&mut self, stream: StreamId, direction: Direction) -> Result<()> {
+        for _ in 0..self.console.as_ref().map_or(0, |_| PATIENCE_SECONDS) {
+            self.idle()?;
+            if self.proxy.delivered(stream, direction)?.end != End::Open
+                || self.proxy.delivered(stream, Outbound)?.end != End::Open
+            {
+                break;
+            }
+            self.waits.values_mut().for_each(|waited| *waited += 1);
+            self.proxy.advance(Duration::from_secs(1))?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the console answered any.
+    fn answer_callouts(&mut self, console: &Console) -> Result<bool> {
+        let mut answered = false;
+        for callout in self.proxy.callouts() {
+            let (key, Message { headers, body, .. }) = ((callout.worker, callout.token), &callout.request);
+            let secret = headers.text("authorization").or(headers.text("x-api-key")).unwrap_or_default();
+            let waited = self.waits.get(&key).copied();
+            self.waits.entry(key).or_default();
+            if let Some((status, body)) =
+                console.answer(headers.text(":path").unwrap_or_default(), secret, body, waited)?
+            {
+                let headers = Headers::from_iter([(":status", status.to_string().as_str())]);
+                self.proxy.answer(&callout, Message { headers, body: body.into(), ..Message::default() })?;
+                answered = true;
+            }
+        }
+        Ok(answered)
     }
 
     fn play(&mut self, stream: StreamId, direction: Direction, headers: &Headers, body: &Body) -> Result<()> {
-        let proxy = &mut self.0;
+        let proxy = &mut self.proxy;
         proxy.send(stream, direction, Frame::Headers { headers: body.framed(headers), end: body.is_absent() })?;
         for (count, step) in (1..).zip(&body.steps) {
             let end = count == body.steps.len() && matches!(body.ending, Ending::Sized);
@@ -68,28 +117,40 @@ impl Backend for Harness {
             connection.set(&["connection", "uri_san_peer_certificate"], spiffe_id);
             connection.set(&["connection", "peer_certificate_valid"], [1]);
         }
-        let stream = self.0.open(request.worker, connection)?;
+        let stream = self.proxy.open(request.worker, connection)?;
         self.play(stream, Inbound, &request.headers, &request.body)?;
-        let upstream = self.0.delivered(stream, Inbound)?.clone();
+        self.wait(stream, Inbound)?;
+        let upstream = self.proxy.delivered(stream, Inbound)?.clone();
         if upstream.end == End::Complete {
             self.play(stream, Outbound, &reply.headers, &reply.body)?;
+            self.wait(stream, Outbound)?;
         }
-        let client = self.0.delivered(stream, Outbound)?.clone();
+        let client = self.proxy.delivered(stream, Outbound)?.clone();
         ensure!(client.end != End::Open, "the exchange never ends");
-        let state = self.0.close(stream)?;
+        let state = self.proxy.close(stream)?;
         let records = state.get("wasm.remit").map(|json| serde_json::from_slice(json)).transpose()?;
         Ok(Seen { client, upstream, records: records.unwrap_or_default(), ..Seen::default() })
     }
 
+    fn idle(&mut self) -> Result<()> {
+        let Some(console) = self.console.clone() else { return Ok(()) };
+        loop {
+            self.proxy.advance(Duration::from_millis(1))?;
+            if !self.answer_callouts(&console)? {
+                return Ok(());
+            }
+        }
+    }
+
     fn log(&self) -> Result<Vec<String>> {
-        Ok(self.0.log().into_iter().map(|line| line.text).collect())
+        Ok(self.proxy.log().into_iter().map(|line| line.text).collect())
     }
 
     fn metrics(&self) -> Result<BTreeMap<String, u64>> {
-        Ok(self.0.metrics())
+        Ok(self.proxy.metrics())
     }
 
     fn harness(&mut self) -> Result<&mut Proxy> {
-        Ok(&mut self.0)
+        Ok(&mut self.proxy)
     }
 }

@@ -9,6 +9,7 @@ use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::console::Console;
 use crate::envoy::RealEnvoy;
 use crate::harness::Harness;
 use crate::{Protocol, Proxy};
@@ -37,6 +38,7 @@ macro_rules! stories {
 /// The harness, or real Envoy with one protocol on both sides.
 pub struct Host {
     envoy: Option<Protocol>,
+    console: Console,
     running: RefCell<Vec<(Setup, Rc<Proxy>)>>,
 }
 
@@ -48,11 +50,12 @@ pub struct Setup {
     pub buffer_limit: u32,
     pub node_metadata: Vec<(&'static str, &'static str)>,
     pub mutual_tls: bool,
+    pub console: Option<Console>,
 }
 
 impl Host {
     pub fn harness() -> Self {
-        Self { envoy: None, running: RefCell::default() }
+        Self { envoy: None, console: Console::default(), running: RefCell::default() }
     }
 
     pub fn envoy(protocol: Protocol) -> Self {
@@ -76,6 +79,10 @@ impl Host {
         let proxy = Rc::new(self.start(setup)?);
         running.push((setup.clone(), Rc::clone(&proxy)));
         Ok(proxy)
+    }
+
+    pub fn console(&self) -> Console {
+        self.console.clone()
     }
 
     /// HTTP/2 has no `Upgrade` header.
@@ -116,7 +123,19 @@ impl Setup {
     /// One worker, in clear text, with a 32 KiB buffer.
     pub fn new(config: impl fmt::Display) -> Self {
         let config = config.to_string();
-        Self { config, workers: 1, buffer_limit: BUFFER_LIMIT, node_metadata: Vec::new(), mutual_tls: false }
+        Self {
+            config,
+            workers: 1,
+            buffer_limit: BUFFER_LIMIT,
+            node_metadata: Vec::new(),
+            mutual_tls: false,
+            console: None,
+        }
+    }
+
+    /// Sends callouts to the host's scripted console.
+    pub fn with_console(self, host: &Host) -> Self {
+        Self { console: Some(host.console()), ..self }
     }
 }
 

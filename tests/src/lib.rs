@@ -5,6 +5,7 @@
 
 pub mod agent;
 pub mod commands;
+pub mod console;
 pub mod dialect;
 mod envoy;
 mod harness;

@@ -32,6 +32,8 @@ pub(crate) trait Backend {
     fn log(&self) -> Result<Vec<String>>;
     fn metrics(&self) -> Result<BTreeMap<String, u64>>;
 
+    fn idle(&mut self) -> Result<()>;
+
     fn harness(&mut self) -> Result<&mut remit_host_harness::Proxy> {
         bail!("only the harness can do that; make this story a test of its own with Host::harness()")
     }
@@ -62,6 +64,11 @@ impl Proxy {
     /// The module's metrics, without Envoy's prefix.
     pub fn metrics(&self) -> Result<BTreeMap<String, u64>> {
         self.0.borrow().metrics()
+    }
+
+    /// Gives callouts a moment to come and go.
+    pub fn idle(&self) -> Result<()> {
+        self.0.borrow_mut().idle()
     }
 
     /// Moves the clock on. Harness only.

@@ -62,7 +62,7 @@ impl Bootstrap {
             "admin": {"address": address(ANY_PORT)},
             "stats_config": {"stats_tags": tags},
             "static_resources": {
-                "clusters": Value::from_iter(listeners.clone().map(Listener::cluster)),
+                "clusters": Value::from_iter(listeners.clone().map(Listener::cluster).chain(listeners.clone().find_map(Listener::console_cluster))),
                 "listeners": Value::from_iter(listeners.map(|each| each.resource(logger.as_slice()))),
             },
         })

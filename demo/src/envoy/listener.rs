@@ -20,6 +20,8 @@ pub struct Listener {
     http2_window: Option<u32>,
     trailers: bool,
     mutual_tls: Option<MutualTls>,
+    console: Option<SocketAddr>,
+    environment: Vec<(String, String)>,
 }
 
 /// What Envoy speaks to the upstream, in clear text.
@@ -49,6 +51,8 @@ impl Listener {
             http2_window: None,
             trailers: false,
             mutual_tls: None,
+            console: None,
+            environment: Vec::new(),
         }
     }
 
@@ -56,6 +60,16 @@ impl Listener {
     pub fn module(self, module: &Path, config: &str) -> Self {
         let filter = wasm_filter(&self.name, module, config);
         self.filter(filter)
+    }
+
+    /// Adds the cluster `remit-console`, and gives the module the filter's credential.
+    pub fn console(self, address: SocketAddr, credential: &str) -> Self {
+        self.callouts(address, vec![("REMIT_FILTER_TOKEN".to_owned(), credential.to_owned())])
+    }
+
+    /// As [`Self::console`], with any variables for the module's environment.
+    pub fn callouts(self, address: SocketAddr, environment: Vec<(String, String)>) -> Self {
+        Self { console: Some(address), environment, ..self }
     }
 
     /// Appends any HTTP filter. The router always comes last.
@@ -99,7 +113,16 @@ impl Listener {
             "name": "envoy.filters.http.router",
             "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router"},
         });
-        let filters: Vec<_> = self.filters.iter().chain([&router]).collect();
+        let mut filters: Vec<_> = self.filters.iter().cloned().chain([router]).collect();
+        for vm in filters
+            .iter_mut()
+            .filter_map(|filter| filter.pointer_mut("/typed_config/config/vm_config")?.as_object_mut())
+        {
+            vm.insert(
+                "environment_variables".into(),
+                json!({"key_values": Value::from_iter(self.environment.clone())}),
+            );
+        }
         let manager = json!({
             "@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
             "stat_prefix": self.name,
@@ -129,6 +152,14 @@ impl Listener {
                 "transport_socket": self.mutual_tls.as_ref().map(MutualTls::transport_socket),
             }],
         })
+    }
+
+    /// Each held call keeps one request to it open.
+    pub(super) fn console_cluster(&self) -> Option<Value> {
+        let mut cluster = Self::new("remit-console", self.console?).upstream_protocol(Protocol::Http2).cluster();
+        let limits = json!({"thresholds": [{"max_requests": 100_000, "max_pending_requests": 100_000}]});
+        cluster.as_object_mut()?.insert("circuit_breakers".into(), limits);
+        Some(cluster)
     }
 
     pub(super) fn cluster(&self) -> Value {

@@ -42,6 +42,10 @@ pub(crate) struct Section {
 }
 
 impl Section {
+    pub(crate) fn issuers(&self) -> Vec<PublicKey> {
+        self.trusted_pubkey.clone().map(|keys| keys.compile(&mut Vec::new())).unwrap_or_default()
+    }
+
     /// The stage's settings, or `None` if it is off.
     pub(crate) fn compile(self, classes: Classes, warnings: &mut Vec<String>) -> Result<Option<Intent>, Error> {
         if !self.enabled {
@@ -72,7 +76,7 @@ impl Section {
 }
 
 /// A list serves while one key takes over from another.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "a key in hex, or a list of them")]
 enum Keys {
     One(String),

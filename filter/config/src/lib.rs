@@ -1,7 +1,9 @@
 //! Loads the plugin config, for the filter and the CLI alike.
 
 pub mod canary;
+mod console;
 mod digest;
+mod dynamic;
 mod identity;
 mod intent;
 mod tools;
@@ -16,7 +18,9 @@ use remit_engine::identity::Source;
 use remit_engine::{Mode, Policy, typed};
 use serde::Deserialize;
 
+pub use console::{Console, DEFAULT_HOLD_BYTES};
 pub use digest::Digest;
+pub use dynamic::Checker;
 pub use intent::{KeyError, public_key};
 
 /// Reads, checks and compiles a config, and verifies its descriptors.
@@ -36,6 +40,15 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
     let mut warnings = Vec::new();
     let classes = file.classes.compile()?;
     let identity = file.identity.map(identity::Section::compile).transpose()?;
+    let issuers = file.intent_descriptor.as_ref().map(intent::Section::issuers).unwrap_or_default();
+    let console = file.console.map(|section| section.compile(&issuers)).transpose()?;
+    if console.is_some() && identity.is_none() {
+        return Err(Error::invalid(
+            "identity",
+            "approvals bind to an identity, so set identity.source to static, peer or workload",
+        ));
+    }
+    let (dynamic, checker) = file.dynamic.compile()?;
     let intent = match file.intent_descriptor {
         Some(section) => section.compile(classes, &mut warnings)?,
         None => None,
@@ -62,11 +75,14 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
             intent,
             floor,
             goal_scope: file.goal_scope.mode,
+            dynamic,
             record_arguments: file.records.arguments,
             knowledge,
         },
         identity,
         wire,
+        console,
+        checker,
         end_user_header: file.sessions.header()?,
         digest: Digest::of(&typed::from_json(json)?),
         warnings,
@@ -82,6 +98,10 @@ pub struct Config {
     pub identity: Option<Source>,
     /// How traffic is recognised and bounded.
     pub wire: remit_wire::Settings,
+    /// Where asks go. Without it they are refused.
+    pub console: Option<Console>,
+    /// The coherence check, if it is on.
+    pub checker: Option<Checker>,
     /// The request header, in lower case, that splits sessions by end user.
     pub end_user_header: Option<String>,
     /// Names this version of the config.
@@ -126,6 +146,8 @@ struct File {
     intent_descriptor: Option<intent::Section>,
     goal_scope: GoalScope,
     floor: floor::Settings,
+    console: Option<console::Section>,
+    dynamic: dynamic::Section,
     classes: ClassLists,
     tools: tools::Section,
     records: Records,

@@ -1,5 +1,6 @@
 //! The keys that say how traffic is recognised and bounded.
 
+use remit_protocol::MAX_WAIT_SECONDS;
 use remit_wire::{Limits, Settings};
 
 use crate::Error;
@@ -8,7 +9,8 @@ use crate::Error;
 const MAX_SHELL_NESTING: usize = 64;
 
 pub(crate) fn check(settings: Settings) -> Result<Settings, Error> {
-    let Limits { request_bytes, held_call_bytes, held_bytes, json_depth, shell_nesting } = settings.limits;
+    let Limits { request_bytes, held_call_bytes, held_bytes, json_depth, shell_nesting, approval_wait_seconds } =
+        settings.limits;
     let named = [
         ("limits.request_bytes", request_bytes),
         ("limits.held_call_bytes", held_call_bytes),
@@ -18,6 +20,9 @@ pub(crate) fn check(settings: Settings) -> Result<Settings, Error> {
     ];
     if let Some((place, _)) = named.iter().find(|(_, limit)| *limit == 0) {
         return Err(Error::invalid(place, "0 would refuse every call; leave the key out for its default"));
+    }
+    if approval_wait_seconds > MAX_WAIT_SECONDS {
+        return Err(Error::invalid("limits.approval_wait_seconds", format!("expected at most {MAX_WAIT_SECONDS}")));
     }
     if shell_nesting > MAX_SHELL_NESTING {
         return Err(Error::invalid("limits.shell_nesting", format!("expected at most {MAX_SHELL_NESTING}")));

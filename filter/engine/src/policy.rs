@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::approval::{Case, Footprint, Inquiry, Needs, Outcome, Petition, Surroundings};
 use crate::decision::{Decision, Finding, Reason, Stage, Verb};
-use crate::dynamic::{Coherence, Dynamic};
+use crate::dynamic::{Coherence, Dynamic, Risk};
 use crate::floor::Floor;
 use crate::session::{self, Ledger};
 use crate::{Identity, action, descriptor, drift, scope};
@@ -95,6 +95,9 @@ impl Policy {
             decision.mode = self.mode;
         }
         match case.envelope {
+            Some(id) if decision.verb == Verb::Allow && decision.risk > Some(Risk::Low) => {
+                decision.approval = Some((Outcome::Enveloped, id));
+            }
             _ if decision.verb != Verb::Ask => {}
             Some(id) if needs == Needs::default() => decision.settle(Outcome::Enveloped, &id),
             _ => {

@@ -60,6 +60,12 @@ impl Key {
     }
 }
 
+impl std::fmt::Display for Key {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&hex::encode(self.0))
+    }
+}
+
 /// Storage that all workers share.
 pub trait Ledger {
     /// Replaces a bucket's bytes atomically. `change` may be run again after a lost race, and is

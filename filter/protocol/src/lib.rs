@@ -1,7 +1,9 @@
-//! The messages between the filter and the console.
+//! The messages between the filter and the console; and in [`coherence`], those to a model.
 //!
 //! Each is a POST of JSON with the filter's credential as a bearer token. Any status but 200 refuses the call at hand.
 //! A message with `wait_seconds` is answered as soon as there is news, or after that long.
+
+pub mod coherence;
 
 use remit_engine::approval::{Channel, Fingerprint, Footprint};
 use remit_engine::descriptor::Agent;

@@ -12,6 +12,8 @@ pub struct ToolCall<'a> {
     /// An object, or a string for a tool that takes free text.
     pub arguments: Value<'a>,
     pub origin: Origin,
+    /// The JSON in which an MCP client declared what the call is for.
+    pub intent: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -64,7 +64,7 @@ impl Declarations<'_, '_> {
         let Some(name) = known.map_or(Some(word), |(_, name)| *name) else { return Ok(true) };
         let reach = reach(settings)?;
         let document = Document::parse(reach.as_bytes(), self.judging.limits.json_depth)?;
-        let call = ToolCall { id: None, name, arguments: document.root(), origin: Origin::Declaration };
+        let call = ToolCall { id: None, name, arguments: document.root(), origin: Origin::Declaration, intent: None };
         match self.judging.judge.judge(&call, self.judging.request) {
             Verdict::Allow => Ok(true),
             Verdict::Deny(_) if !self.signed => Ok(false),

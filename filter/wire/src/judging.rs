@@ -93,7 +93,11 @@ impl<'a> Judging<'a> {
 
     /// `size` is that of the arguments of all the calls judged together.
     pub fn verdict(&mut self, call: &Call, size: usize) -> Verdict {
-        self.limits.check_calls(size).and_then(|()| self.read_and_judge(call)).unwrap_or_else(|fault| {
+        self.verdict_with_intent(call, size, None)
+    }
+
+    pub fn verdict_with_intent(&mut self, call: &Call, size: usize, intent: Option<&str>) -> Verdict {
+        self.limits.check_calls(size).and_then(|()| self.read_and_judge(call, intent)).unwrap_or_else(|fault| {
             Verdict::Deny(self.judge.unreadable(call.id.as_deref(), call.name.as_deref(), &fault))
         })
     }
@@ -115,7 +119,7 @@ impl<'a> Judging<'a> {
         })
     }
 
-    fn read_and_judge(&mut self, call: &Call) -> Result<Verdict, Fault> {
+    fn read_and_judge(&mut self, call: &Call, intent: Option<&str>) -> Result<Verdict, Fault> {
         let document;
         let arguments = match &call.arguments {
             Arguments::Unreadable(fault) => return Err(fault.clone()),
@@ -130,7 +134,9 @@ impl<'a> Judging<'a> {
             }
         };
         let name = call.name.as_deref().ok_or(Fault::Nameless)?;
-        Ok(self.judge.judge(&ToolCall { id: call.id.as_deref(), name, arguments, origin: Origin::Call }, self.request))
+        Ok(self
+            .judge
+            .judge(&ToolCall { id: call.id.as_deref(), name, arguments, origin: Origin::Call, intent }, self.request))
     }
 }
 

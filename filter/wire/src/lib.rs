@@ -47,4 +47,4 @@ pub use fault::Fault;
 pub use head::Head;
 pub use request::Request;
 pub use settings::{Limits, Refusal, Route, Settings, UncheckedRoute};
-pub use wait::{Ticket, Waiter};
+pub use wait::{Ticket, Waiter, fits};

@@ -55,7 +55,7 @@ pub(crate) struct Taped<'a> {
 }
 
 /// Whether a body of this size, or the refusal in its place, can be written into `room`.
-pub(crate) fn fits(size: usize, room: usize) -> bool {
+pub fn fits(size: usize, room: usize) -> bool {
     size.saturating_add(REFUSAL_BYTES) <= room
 }
 

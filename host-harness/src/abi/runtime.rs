@@ -133,6 +133,21 @@ impl Call<'_> {
         self.proxy_get_current_time_nanoseconds(out)
     }
 
+    pub(super) fn environ_sizes_get(&mut self, count: u32, size: u32) -> Outcome {
+        let entries = self.environment();
+        self.write(count, &(entries.len() as u32).to_le_bytes())?;
+        self.write(size, &(entries.concat().len() as u32).to_le_bytes())
+    }
+
+    pub(super) fn environ_get(&mut self, starts: u32, mut text: u32) -> Outcome {
+        for (start, entry) in (starts..).step_by(4).zip(self.environment()) {
+            self.write(start, &text.to_le_bytes())?;
+            self.write(text, entry.as_bytes())?;
+            text += entry.len() as u32;
+        }
+        Ok(())
+    }
+
     pub(super) fn random_get(&mut self, out: u32, size: u32) -> Outcome {
         if size > MOST_RANDOM_BYTES {
             return Err(WASI_INVALID);
@@ -140,6 +155,10 @@ impl Call<'_> {
         let seed = RandomState::new();
         let bytes: Vec<_> = (0..size).map(|index| seed.hash_one(index) as u8).collect();
         self.write(out, &bytes)
+    }
+
+    fn environment(&self) -> Vec<String> {
+        self.process().settings.environment.iter().map(|(name, value)| format!("{name}={value}\0")).collect()
     }
 
     fn process(&self) -> RefMut<'_, Process> {

@@ -1,6 +1,7 @@
 //! Stories on real Envoy, between a client and an upstream that both follow the script.
 
 mod body;
+mod callouts;
 mod client;
 mod pki;
 mod upstream;
@@ -48,6 +49,10 @@ impl RealEnvoy {
             .upstream_protocol(protocol)
             .buffer_limit(setup.buffer_limit)
             .http2_window(setup.buffer_limit.max(SMALLEST_WINDOW));
+        if let Some(console) = &setup.console {
+            let address = runtime.block_on(callouts::serve(console.clone()))?;
+            listener = listener.callouts(address, crate::console::environment());
+        }
         if let Some(pki) = &pki {
             listener = listener.mutual_tls(pki.listener_files()?);
         }
@@ -103,6 +108,11 @@ impl Backend for RealEnvoy {
         let records = self.envoy.exchange(&exchange.id)?.records;
         let (client, upstream) = (exchange.client.borrow().clone(), exchange.upstream.borrow().clone());
         Ok(Seen { client, upstream, records, ..Seen::default() })
+    }
+
+    fn idle(&mut self) -> Result<()> {
+        thread::sleep(Duration::from_millis(100));
+        Ok(())
     }
 
     fn log(&self) -> Result<Vec<String>> {

@@ -4,11 +4,12 @@ use anyhow::Result;
 use remit_tests::{Host, Protocol, Story};
 
 use crate::{
-    config, declarations, descriptors, encodings, floor, hosts, identity, long_calls, mcp, mcp_transports, next_turn,
-    passthrough, records, routes, sessions, tool_error, unreadable, verbs,
+    approvals, config, declarations, descriptors, dynamic, encodings, floor, hosts, identity, long_calls, mcp,
+    mcp_transports, next_turn, passthrough, records, routes, sessions, tool_error, unreadable, verbs,
 };
 
 const ON_BOTH_PROTOCOLS: &[&[(&str, Story)]] = &[
+    approvals::STORIES,
     declarations::STORIES,
     encodings::STORIES,
     hosts::STORIES,
@@ -37,6 +38,8 @@ fn http2() -> Result<()> {
 /// These start many proxies and turn on no framing, so one protocol is enough.
 #[test]
 fn setups() -> Result<()> {
-    Host::envoy(Protocol::Http1)
-        .play(&[config::STORIES, descriptors::STORIES, floor::STORIES, identity::STORIES, records::STORIES].concat())
+    Host::envoy(Protocol::Http1).play(
+        &[config::STORIES, descriptors::STORIES, dynamic::STORIES, floor::STORIES, identity::STORIES, records::STORIES]
+            .concat(),
+    )
 }

@@ -1,9 +1,11 @@
 //! What the built module does to traffic, on the harness and on real Envoy.
 #![cfg(test)]
 
+mod approvals;
 mod config;
 mod declarations;
 mod descriptors;
+mod dynamic;
 mod encodings;
 mod envoy;
 mod floor;

@@ -27,7 +27,7 @@ use std::net::IpAddr;
 pub use host::Host;
 pub use map::{MapError, Mapping, ToolMap};
 pub use marks::Marks;
-pub(crate) use name::{ToolName, split as split_name};
+pub(crate) use name::{ToolName, classes as classes_in_name, split as split_name};
 pub use path::Path;
 pub use sensitivity::Sensitivity;
 

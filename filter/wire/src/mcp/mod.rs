@@ -18,6 +18,7 @@ const HEADER_MISMATCH: i32 = -32020;
 /// In the range that JSON-RPC leaves to implementations.
 const STOPPED: i32 = -32003;
 const READ: &str = "resources/read";
+const INTENT: &str = "remit/intent";
 const MAX_BATCH: usize = 1024;
 
 /// Returns the answer for the client, if any call in the request is refused. A batch goes whole or not at all.
@@ -37,7 +38,9 @@ pub(crate) fn inspect(body: Value, mirror: &Mirror, judging: &mut Judging) -> Re
         }
     }
     // The request's own limit has already bounded these arguments.
-    let verdicts: Vec<_> = calls.iter().map(|call| call.as_ref().map(|call| judging.verdict(call, 0))).collect();
+    let mut judge = |call, message| judging.verdict_with_intent(call, 0, intent(message));
+    let verdicts: Vec<_> =
+        calls.iter().zip(&messages).map(|(call, message)| Some(judge(call.as_ref()?, *message))).collect();
     if verdicts.iter().flatten().all(|verdict| *verdict == Verdict::Allow) {
         return Ok(None);
     }
@@ -84,6 +87,16 @@ fn call(message: Value<'_>) -> Result<Option<Call<'_>>, Fault> {
     };
     let (name, arguments) = read().unwrap_or_else(|fault| (None, Arguments::Unreadable(fault)));
     Ok(Some(Call { id, name, arguments }))
+}
+
+/// An ambiguous key gives text that is no intent, which is then refused as malformed.
+fn intent(message: Value<'_>) -> Option<&str> {
+    let mut value = message;
+    for key in ["params", "_meta", INTENT] {
+        let Ok(inner) = value.field(key) else { return Some("") };
+        value = inner?;
+    }
+    Some(value.raw())
 }
 
 /// The id is source text, so that a number too large for a float comes back as it was sent.
