@@ -121,19 +121,22 @@ fn anything_but_a_confident_yes_from_the_model_steps_up(host: &Host) -> Result<(
 
 #[test]
 fn the_longest_policies_that_load_do_not_trap() -> Result<()> {
-    let conditions = [
-        format!("{}true{}", "(".repeat(30), ")".repeat(30)),
-        format!("{}true", "true&&".repeat(660)),
-        format!("{}1>0", "1+".repeat(2000)),
-        format!("{}true", "if false then false else ".repeat(195)),
-    ];
-    for condition in conditions {
-        let host = Host::harness();
+    let conditions = |count: usize| {
+        [
+            format!("{}true{}", "(".repeat(count / 4 - 2), ")".repeat(count / 4 - 2)),
+            format!("{}true", "true && ".repeat(count)),
+            format!("{}1 > 0", "1 + ".repeat(count)),
+            format!("{}true", "if false then false else ".repeat(count)),
+        ]
+    };
+    let load = |condition| {
         let policy = format!("permit (principal, action, resource) when {{ {condition} }};");
-        match start(&host, json!({"policies": [policy]})) {
-            Ok((proxy, _)) => assert_eq!(call_tool(&proxy, &agent::write())?.recorded("verb"), ["allow"]),
-            Err(error) => assert!(format!("{error:#}").contains("split it"), "{error:#}"),
-        }
+        start(&Host::harness(), json!({"policies": [policy]}))
+    };
+    for (longest, too_long) in conditions(128).into_iter().zip(conditions(5000)) {
+        assert_eq!(call_tool(&load(longest)?.0, &agent::write())?.recorded("verb"), ["allow"]);
+        let error = load(too_long).map(drop).unwrap_err();
+        assert!(format!("{error:#}").contains("split it"), "{error:#}");
     }
     Ok(())
 }

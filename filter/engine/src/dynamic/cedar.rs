@@ -20,7 +20,7 @@ pub const SCHEMA: &str = include_str!("schema.cedarschema");
 
 /// Cedar's parser and validator recurse, and wasm has no way to catch a full stack.
 const MAX_NESTING: usize = 32;
-const MAX_POLICY_BYTES: usize = 4096;
+const MAX_OPERATORS: usize = 128;
 
 /// Policies that agree with [`SCHEMA`].
 #[derive(Debug)]
@@ -117,20 +117,21 @@ fn string(text: &str) -> Value {
 
 /// Looks at what lies outside strings and comments.
 fn check_size(source: &str) -> Result<(), CedarError> {
-    let (mut depth, mut length, mut rest) = (0_usize, 0, source.chars());
+    let (mut depth, mut operators, mut rest) = (0_usize, 0, source.chars());
     while let Some(character) = rest.next() {
-        length += usize::from(!character.is_whitespace());
+        let starts_operator = ["&&", "||", "if"].iter().any(|it| rest.as_str().starts_with(it));
+        operators += usize::from(starts_operator) + usize::from("+-*.![".contains(character));
         match character {
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth = depth.saturating_sub(1),
-            ';' => length = 0,
+            ';' => operators = 0,
             '/' if rest.as_str().starts_with('/') => _ = rest.find(|it| matches!(it, '\n' | '\r')),
             '"' => while rest.find(|it| matches!(it, '"' | '\\')) == Some('\\') && rest.next().is_some() {},
             _ => {}
         }
-        if depth > MAX_NESTING || length > MAX_POLICY_BYTES {
+        if depth > MAX_NESTING || operators > MAX_OPERATORS {
             return Err(error(format!(
-                "a policy may nest {MAX_NESTING} deep and have {MAX_POLICY_BYTES} characters outside its strings; split it"
+                "a policy may nest {MAX_NESTING} deep and have {MAX_OPERATORS} operators; split it"
             )));
         }
     }

@@ -2,9 +2,11 @@
 #![cfg(test)]
 
 mod actions;
+mod approvals;
 mod binding;
 mod catalog;
 mod drift;
+mod dynamic;
 mod floor;
 mod permits;
 mod records;
