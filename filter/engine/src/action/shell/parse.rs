@@ -16,6 +16,8 @@ const MAX_CODE_BYTES: usize = 256 << 10;
 const LONG_TEXT: usize = 4096;
 /// The parser recurses on `time` and `coproc` without counting them as nesting.
 const MAX_PREFIXES: usize = 32;
+/// Deeper than this, each level would be parsed again only to be refused in the end.
+const MAX_OPEN_PARENTHESES: usize = 2 * super::MAX_NESTING;
 const PARSER_FUEL: usize = 200_000;
 /// Ends the heredoc that text is put in to find its substitutions.
 const END: &str = "END_OF_EXPANSION";
@@ -109,6 +111,14 @@ impl Shell {
 /// What parsing the text may cost at worst.
 fn rescans(text: &str) -> usize {
     if text.len() > MAX_PREFIXES * "time ".len() && prefixes(&text.replace("\\\n", "")) > MAX_PREFIXES {
+        return usize::MAX;
+    }
+    let mut open = 0_usize;
+    let too_deep = |byte| {
+        open = (open + usize::from(byte == b'(')).saturating_sub(usize::from(byte == b')'));
+        open > MAX_OPEN_PARENTHESES
+    };
+    if text.bytes().any(too_deep) {
         return usize::MAX;
     }
     text.bytes().filter(|it| matches!(it, b'{' | b'(' | b'[' | b'`')).count().saturating_mul(text.len())
