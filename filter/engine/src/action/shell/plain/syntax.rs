@@ -139,7 +139,7 @@ impl<'a> Cursor<'a> {
         loop {
             let bare = self.take(is_bare);
             let ends = self.peek().is_none_or(|it| b" \t\n;|&)".contains(&it));
-            if !bare.is_empty() && !(ends && parts.is_empty()) {
+            if !(bare.is_empty() || ends && parts.is_empty()) {
                 parts.push(Part::Text(bare));
             }
             let part = match self.rest.as_bytes() {
