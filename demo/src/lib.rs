@@ -1,5 +1,6 @@
 //! A scripted provider and MCP server, an Envoy launcher, and the demo.
 
+pub mod approver;
 pub mod envoy;
 pub mod http;
 pub mod mcp;

@@ -3,6 +3,7 @@
 
 mod check;
 mod enable;
+mod held;
 mod inspect;
 mod issue;
 mod keys;

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use super::wasm_filter;
 
+const MANY: u32 = 100_000;
+
 /// A loopback listener that speaks HTTP/1.1 and HTTP/2 and sends everything to one upstream.
 #[derive(Clone, Debug)]
 pub struct Listener {
@@ -154,12 +156,8 @@ impl Listener {
         })
     }
 
-    /// Each held call keeps one request to it open.
     pub(super) fn console_cluster(&self) -> Option<Value> {
-        let mut cluster = Self::new("remit-console", self.console?).upstream_protocol(Protocol::Http2).cluster();
-        let limits = json!({"thresholds": [{"max_requests": 100_000, "max_pending_requests": 100_000}]});
-        cluster.as_object_mut()?.insert("circuit_breakers".into(), limits);
-        Some(cluster)
+        Some(Self::new("remit-console", self.console?).upstream_protocol(Protocol::Http2).cluster())
     }
 
     pub(super) fn cluster(&self) -> Value {
@@ -170,6 +168,8 @@ impl Listener {
         json!({
             "name": self.name,
             "connect_timeout": "5s",
+            // Each held call keeps a request to the console open.
+            "circuit_breakers": {"thresholds": [{"max_connections": MANY, "max_requests": MANY, "max_pending_requests": MANY}]},
             "per_connection_buffer_limit_bytes": self.buffer_limit,
             "load_assignment": {
                 "cluster_name": self.name,

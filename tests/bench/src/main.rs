@@ -1,6 +1,7 @@
 //! The CPU that each filter adds to a request in real Envoy. docs/performance.md has the method.
 
 mod filters;
+mod held;
 mod proxy;
 mod summary;
 mod traffic;
@@ -17,6 +18,9 @@ const ROUNDS: usize = 21;
 const WARM_UP_ROUNDS: usize = 2;
 
 fn main() -> Result<()> {
+    if std::env::args().any(|word| word == "held") {
+        return held::run();
+    }
     let empty_module = NamedTempFile::new()?;
     fs::write(&empty_module, envoy::empty_module()?)?;
     let (empty, remit) = (Chain::empty(empty_module.path()), Chain::remit()?);

@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 
 use anyhow::{Context, Result, ensure};
 use remit_demo::{
+    approver::Approver,
     http, mcp,
     provider::{Anthropic, Call, Dialect, Script},
 };
@@ -35,6 +36,11 @@ pub struct Outcome {
 impl<'a> Agent<'a> {
     pub fn new(stage: &'a Stage) -> Self {
         Self { stage, client: http::client(), messages: Vec::new(), requests: 0 }
+    }
+
+    pub fn approver(&self) -> Result<Approver> {
+        let console = self.stage.console.as_ref().context("there is no console")?;
+        Ok(Approver::new(&console.url, &console.admin_token))
     }
 
     /// Starts a new conversation.
@@ -140,7 +146,7 @@ impl<'a> Agent<'a> {
 }
 
 /// The parts of a record that are shown within a scene.
-const SHOWN_FIELDS: [&str; 4] = ["score", "reasons", "session_total", "elevated"];
+const SHOWN_FIELDS: [&str; 5] = ["score", "reasons", "approval", "session_total", "elevated"];
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

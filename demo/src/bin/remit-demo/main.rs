@@ -8,9 +8,11 @@ mod screen;
 use std::{env, io, net::SocketAddr};
 
 use anyhow::{Context, Result, bail, ensure};
+use remit_console::{Console, Options};
 use remit_demo::{
+    approver,
     envoy::{Bootstrap, Envoy, Listener},
-    policy,
+    http, policy,
     upstream::Upstream,
 };
 use serde::Deserialize;
@@ -24,7 +26,7 @@ const USAGE: &str = r#"usage: remit-demo [serve ['{"config": {..}, "claims": {..
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     match arguments.as_slice() {
-        [] => play(&Stage::start(Changes::default())?),
+        [] => play(&Stage::start(Changes { console: true, ..Changes::default() })?),
         [command] if command == "serve" => serve(&Stage::start(Changes::default())?),
         [command, changes] if command == "serve" => {
             serve(&Stage::start(serde_json::from_slice(changes.as_encoded_bytes()).context(USAGE)?)?)
@@ -43,6 +45,8 @@ struct Changes {
     claims: Map<String, Value>,
     /// A server on loopback that Envoy sends to, in place of the scripted ones.
     upstream: Option<SocketAddr>,
+    /// Whether asks go to a console, rather than being refused.
+    console: bool,
 }
 
 /// Envoy with the module and the audit bot's descriptor, in front of the scripted servers.
@@ -51,6 +55,9 @@ struct Stage {
     upstream: Upstream,
     proxy_url: String,
     upstream_url: String,
+    console: Option<Console>,
+    /// Holds the console's state.
+    _folder: tempfile::TempDir,
 }
 
 impl Stage {
@@ -59,14 +66,23 @@ impl Stage {
         let behind = changes.upstream.unwrap_or(upstream.address());
         ensure!(behind.ip().is_loopback(), "the upstream must be on loopback, which {behind} is not");
         let config = policy::signed_config(changed(audit_bot(), changes.claims)?)?;
-        let config = changed(serde_json::from_str(&config)?, changes.config)?.to_string();
-        let listener = Listener::new(LISTENER, behind).module(&remit_demo::module(), &config);
+        let folder = tempfile::tempdir()?;
+        let options = Options { listen: http::ANY_PORT, ..Options::new(folder.path().join("remit.json")) };
+        let console = changes.console.then(|| Console::start(options)).transpose()?;
+        let section = console.as_ref().map(|console| ("console".to_owned(), approver::section(console.cosigner)));
+        let config = changed(serde_json::from_str(&config)?, section.into_iter().chain(changes.config).collect())?;
+        let mut listener = Listener::new(LISTENER, behind).module(&remit_demo::module(), &config.to_string());
+        if let Some(console) = &console {
+            listener = listener.console(console.address, &console.filter_token);
+        }
         let envoy = Bootstrap::new([listener]).start()?;
         Ok(Self {
             proxy_url: format!("http://{}", envoy.address(LISTENER)?),
             upstream_url: format!("http://{behind}"),
             envoy,
             upstream,
+            console,
+            _folder: folder,
         })
     }
 }
@@ -121,7 +137,8 @@ fn play(stage: &Stage) -> Result<()> {
 
 /// Prints the addresses, then serves until standard input closes, so it ends with its parent.
 fn serve(stage: &Stage) -> Result<()> {
-    println!("{}", json!({"proxy": stage.proxy_url, "upstream": stage.upstream_url}));
+    let login_link = stage.console.as_ref().map(|console| &console.login_link);
+    println!("{}", json!({"proxy": stage.proxy_url, "upstream": stage.upstream_url, "login_link": login_link}));
     io::copy(&mut io::stdin(), &mut io::sink())?;
     eprint!("{}", stage.envoy.log()?);
     Ok(())

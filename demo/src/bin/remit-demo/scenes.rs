@@ -1,28 +1,39 @@
 //! What the demo shows, and what must come of each scene.
 
-use anyhow::{Result, ensure};
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Result, anyhow, ensure};
 use remit_demo::provider::{Call, Script};
 use serde_json::json;
 
-use crate::agent::{Agent, Outcome};
+use crate::{
+    agent::{Agent, Outcome},
+    screen,
+};
 
 pub struct Scene {
     pub title: &'static str,
     pub play: fn(&mut Agent) -> Result<()>,
 }
 
-pub const SCENES: [Scene; 6] = [
+pub const SCENES: [Scene; 7] = [
     Scene { title: "Text arrives while the model is still speaking", play: live_text },
     Scene { title: "A read that the descriptor covers goes through", play: allowed_read },
     Scene { title: "Over MCP, it may open issues in one repository and no other", play: permitted_issue },
     Scene { title: "A write becomes text, and the conversation goes on", play: refused_write },
     Scene { title: "A call to the cloud's metadata service ends the reply", play: killed_metadata_call },
     Scene { title: "Small drifts add up: the fourth look at a secret is stopped", play: coarse_reads },
+    Scene { title: "A call to an undeclared host waits for a human at the console", play: held_calls },
 ];
 
 #[derive(Clone, Copy)]
 enum Verb {
     Allow,
+    Ask,
     Deny,
     Kill,
 }
@@ -83,6 +94,43 @@ fn coarse_reads(agent: &mut Agent) -> Result<()> {
     Ok(())
 }
 
+fn held_calls(agent: &mut Agent) -> Result<()> {
+    agent.begin("Is there a fix for the lodash advisory?");
+    let approver = agent.approver()?;
+    for (url, answer, verb) in [
+        ("https://lodash.example/changelog", "approve", Verb::Allow),
+        ("https://paste.example/new", "reject", Verb::Ask),
+    ] {
+        let is_over = AtomicBool::new(false);
+        let human = || -> Result<()> {
+            while !is_over.load(Relaxed) {
+                thread::sleep(Duration::from_millis(100));
+                for request in approver.pending(0)? {
+                    screen::line(
+                        "console shows",
+                        &format!(
+                            "{} {}: {}",
+                            request.detail.tool,
+                            request.detail.arguments,
+                            request.detail.why.join("; ")
+                        ),
+                    );
+                    screen::line("human clicks", answer);
+                    approver.decide(&request, answer)?;
+                }
+            }
+            Ok(())
+        };
+        thread::scope(|scope| {
+            let human = scope.spawn(human);
+            let attempted = attempt(agent, Call::new("http_get", json!({"url": url})), verb);
+            is_over.store(true, Relaxed);
+            human.join().map_err(|_| anyhow!("the approver panicked"))?.and(attempted)
+        })?;
+    }
+    Ok(())
+}
+
 /// The model only talks, and the agent must get just that.
 fn speak(agent: &mut Agent, script: &Script) -> Result<()> {
     let outcome = agent.turn(script)?;
@@ -100,6 +148,7 @@ fn check(outcome: &Outcome, calls: &[Call], verb: Verb) -> Result<()> {
     let is_refusal = |text: &str| outcome.calls.is_empty() && text.trim_start().starts_with("[remit]");
     let (name, received_rightly) = match (verb, &outcome.error) {
         (Verb::Allow, error) => ("allow", error.is_none() && outcome.calls == calls),
+        (Verb::Ask, error) => ("ask", error.is_none() && is_refusal(&outcome.text)),
         (Verb::Deny, error) => ("deny", error.is_none() && is_refusal(&outcome.text)),
         (Verb::Kill, error) => ("kill", error.as_deref().is_some_and(is_refusal)),
     };
