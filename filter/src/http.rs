@@ -19,8 +19,8 @@ use crate::{docket::Docket, read, root::Plugin};
 thread_local! {
     /// Old and new configs share a worker's VM, and so its budget.
     static BUDGET: Budget = Budget::default();
-/// The streams whose bodies have been paused, by context id.
-static PAUSED: RefCell<HashMap<u32, Rc<RefCell<Guarded>>>> = RefCell::default();
+    /// The streams whose bodies have been paused, by context id.
+    static PAUSED: RefCell<HashMap<u32, Rc<RefCell<Guarded>>>> = RefCell::default();
 }
 
 pub struct Stream {
@@ -175,6 +175,7 @@ impl Guarded {
             }
         }
     }
+
     fn edit_head(&mut self, map: MapType, edits: Result<Vec<HeaderEdit>, Answer>) -> Action {
         let edits = match edits {
             Ok(edits) => edits,

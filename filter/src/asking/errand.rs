@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use proxy_wasm::types::LogLevel;
 use remit_config::Console;
-use remit_engine::approval::{Approval, Channel, Fingerprint, Holder, Outcome};
+use remit_engine::approval::{Approval, Channel, Fingerprint, Holder, Needs, Outcome};
 use remit_protocol::{Ask, Poll, Redeem, State};
 
 use super::callout::{self, Answer, Line};
@@ -37,7 +37,7 @@ pub struct Errand {
     pub slip: Rc<Slip<Outcome>>,
     pub id: String,
     holder: Holder,
-    enveloped: bool,
+    needs: Needs,
     /// The uses still to be redeemed, the last one first.
     uses: Vec<(Channel, Fingerprint)>,
     step: Step,
@@ -77,7 +77,7 @@ impl Errand {
             slip: Slip::new(stream),
             id: holder.request_id(&call),
             holder,
-            enveloped: ask.needs_envelope,
+            needs: Needs { envelope: ask.needs_envelope, human: ask.needs_human },
             uses: on_server.map(|it| (Channel::Mcp, it)).into_iter().chain([(ask.channel, call)]).collect(),
             step: Step::Ask(Box::new(ask)),
             until_ms: now_ms + PATIENCE_MS,
@@ -90,7 +90,9 @@ impl Errand {
 
     /// Whether the other one is waiting for the same approval, so that this need not.
     pub fn repeats(&self, other: &Self) -> bool {
-        matches!(self.step, Step::Poll) && other.is_for_retry() && (&self.id, &self.uses) == (&other.id, &other.uses)
+        matches!(self.step, Step::Poll)
+            && other.is_for_retry()
+            && (&self.id, &self.uses, self.needs) == (&other.id, &other.uses, other.needs)
     }
 
     /// Sends the next message, and returns the callout's token.
@@ -141,10 +143,10 @@ impl Errand {
             (Err(409), _) => return Outcome::Unredeemed,
             _ => return Outcome::Unavailable,
         };
-        let approval = Approval { holder: &self.holder, call: &call, channel, nonce, enveloped: self.enveloped };
+        let approval = Approval { holder: &self.holder, call: &call, channel, nonce, enveloped: self.needs.envelope };
         match approval.verify(&token, &console.cosigner, now_ms / 1000) {
             Ok(expires) => {
-                Pass::new(&console.cosigner, &self.holder, &call, channel).store(expires);
+                Pass::new(&console.cosigner, &self.holder, &call, channel, self.needs).store(expires);
                 Outcome::Approved
             }
             Err(invalid) => {

@@ -1,6 +1,6 @@
 //! Approvals that this proxy has redeemed and no call has used yet. All workers share them.
 
-use remit_engine::approval::{Channel, Cosigner, Fingerprint, Holder};
+use remit_engine::approval::{Channel, Cosigner, Fingerprint, Holder, Needs};
 
 use crate::{now_ms, shared};
 
@@ -12,8 +12,9 @@ const PER_BUCKET: usize = 64;
 pub struct Pass(String);
 
 impl Pass {
-    pub fn new(cosigner: &Cosigner, holder: &Holder, call: &Fingerprint, channel: Channel) -> Self {
-        Self(format!("{}{}{channel:?}{cosigner}", call.as_str(), holder.as_str()))
+    /// A pass that was redeemed for lesser needs does not answer to this name.
+    pub fn new(cosigner: &Cosigner, holder: &Holder, call: &Fingerprint, channel: Channel, needs: Needs) -> Self {
+        Self(format!("{}{}{channel:?}{cosigner}{}{}", call.as_str(), holder.as_str(), needs.envelope, needs.human))
     }
 
     pub fn store(&self, expires: u64) {

@@ -117,7 +117,7 @@ impl Pending {
         let (Some(console), Some(petition)) = (desk.console(), petition) else { return };
         let holder = Holder::new(&subject.agent, subject.end_user.as_deref());
         let (id, channel) = (holder.request_id(&kept.fingerprint), subject.channel());
-        let pass = Pass::new(&console.cosigner, &holder, &kept.fingerprint, channel);
+        let pass = Pass::new(&console.cosigner, &holder, &kept.fingerprint, channel, petition.needs);
         if pass.take() {
             return decision.settle(Outcome::Approved, &id);
         }

@@ -102,6 +102,7 @@ fn context(question: &Question, coherence_score: u8, backing: Backing) -> Result
     Context::from_pairs(pairs.map(|(key, value)| (key.to_owned(), value))).map_err(error)
 }
 
+#[expect(clippy::disallowed_methods, reason = "Cedar takes this type, and an empty set has no order")]
 fn entity(kind: &str, id: &str, attributes: [(&str, &str); 2]) -> Result<Entity, CedarError> {
     let attributes = HashMap::from(attributes.map(|(key, value)| (key.to_owned(), string(value))));
     Entity::new(uid(kind, id)?, attributes, HashSet::new()).map_err(error)
