@@ -19,12 +19,15 @@ dist: build
 	scripts/dist
 
 test: module
-	scripts/with-envoy cargo test --workspace
+	scripts/with-envoy scripts/with-postgres cargo test --workspace
 	scripts/with-envoy scripts/test-clients
 	scripts/with-envoy scripts/test-typescript
+	scripts/with-envoy scripts/test-browser
 
 test-oldest-envoy: module
 	scripts/with-oldest-envoy cargo test --workspace --test scenarios envoy::
+	cargo test --workspace --test demo --no-run
+	scripts/with-oldest-envoy scripts/test-browser approval
 
 # --workspace resolves the same features as `make test` does, so nothing is compiled again.
 # Building the demo's tests builds remit-demo, which starts Envoy for the SDKs.

@@ -77,7 +77,12 @@ function enter(account) {
     for (const tab of tabs) tab.link.ariaCurrent = tab.view === view ? "page" : null;
     const panel = h("div", "panel");
     fill(fault);
-    fill(main, h("header", "", h("h1", "", view.title), h("p", "hint", view.summary)), fault, panel);
+    fill(
+      main,
+      h("header", "", h("h1", "", view.title), h("p", "hint", view.summary)),
+      fault,
+      panel,
+    );
     refreshView = view.mount(panel, account);
     refresh();
   };

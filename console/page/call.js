@@ -61,7 +61,12 @@ export function ruleList(rules, most = Infinity) {
   const rows = Object.entries(rules).slice(0, most);
   const row = (/** @type {[string, string[]]} */ [resource, actions]) => {
     const tags = actions.map((action) => h("span", `tag ${action}`, action));
-    return h("li", "", ...tags, h("code", "", most < Infinity ? clip(resource, BRIEF.text) : resource));
+    return h(
+      "li",
+      "",
+      ...tags,
+      h("code", "", most < Infinity ? clip(resource, BRIEF.text) : resource),
+    );
   };
   return h("ul", "rules", ...rows.map(row));
 }
@@ -103,7 +108,11 @@ export function callDetails(request) {
   const notice = h(
     "p",
     "partial",
-    h("span", "", `This is only part of the call. Its arguments are ${size(request.argument_bytes)}.`),
+    h(
+      "span",
+      "",
+      `This is only part of the call. Its arguments are ${size(request.argument_bytes)}.`,
+    ),
     button("Show the whole call", "link", () => showWhole(request.id)),
   );
   return [h("div", "call", table, isPartial && notice), facts];

@@ -92,7 +92,8 @@ export function form(className, action, ...children) {
 }
 
 /** @param {unknown} error */
-export const describe = (error) => `${sentence(error instanceof Error ? error.message : "failed")}.`;
+export const describe = (error) =>
+  `${sentence(error instanceof Error ? error.message : "failed")}.`;
 
 /** @param {string} message */
 export function toast(message, tone = "") {
@@ -106,8 +107,13 @@ export function toast(message, tone = "") {
 /** A modal dialog, which goes away when closed. @param {string} title @param {Child[]} children */
 export function dialog(title, ...children) {
   const close = button("Close", "quiet", () => element.close());
-  const head = h("header", "", h("h2", "", title), close);
-  const element = h("dialog", { ariaLabel: title, onclose: () => element.remove() }, head, ...children);
+  const head = h("header", "title", h("h2", "", title), close);
+  const element = h(
+    "dialog",
+    { ariaLabel: title, onclose: () => element.remove() },
+    head,
+    ...children,
+  );
   document.body.append(element);
   element.showModal();
   return element;

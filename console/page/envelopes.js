@@ -35,7 +35,10 @@ function card(envelope) {
   const { id, revoked_at, revoked_by } = envelope;
   const live = isLive(envelope);
   const ended = revoked_at === null ? "expired" : "revoked";
-  const end = [revoked_at === null ? "" : `by ${revoked_by} `, time(revoked_at ?? envelope.expires)];
+  const end = [
+    revoked_at === null ? "" : `by ${revoked_by} `,
+    time(revoked_at ?? envelope.expires),
+  ];
   const revoke = async () => {
     await call("DELETE", `/envelopes/${id}`);
     toast("Revoked the envelope.");

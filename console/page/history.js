@@ -35,14 +35,17 @@ function row(request) {
   const summary = h(
     "summary",
     "",
-    h("span", `tag ${TONES[request.state]}`, request.state),
+    h("span", `tag outcome ${TONES[request.state]}`, request.state),
     h("code", "tool", clip(request.tool, 120)),
     h("span", "hint gist", clip(Object.keys(request.footprint).join(", "), 120)),
     h("span", "when", decider(request), " · ", time(request.closed_at)),
   );
   const places = request.redeemed.map((channel) => (channel === "mcp" ? "on MCP" : "in the reply"));
   const use = places.length ? `Used ${places.join(" and ")}.` : "Not used.";
-  const foot = [request.state === "approved" && h("span", "hint", use), h("code", "id", request.id)];
+  const foot = [
+    request.state === "approved" && h("span", "hint", use),
+    h("code", "id", request.id),
+  ];
   const open = () => {
     const agent = agentLine(request.agent, request.end_user);
     details.append(h("div", "stack", agent, ...callDetails(request), h("p", "actions", ...foot)));

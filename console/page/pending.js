@@ -15,12 +15,16 @@ export const pending = {
   summary: "Each of these calls is stopped at the proxy until someone decides.",
   icon: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   mount(panel) {
+    /** @type {() => Promise<void>} */
     const refresh = liveList(panel, {
       load: async (limit) => (await call("GET", `/requests?limit=${limit}`)).requests,
       key: (/** @type {Request} */ request) => `${request.id} ${request.round}`,
       render: (request) => card(request, () => refresh()),
       layout: "cards",
-      empty: ["Nothing is waiting", "A call that needs a human appears here as soon as it is made."],
+      empty: [
+        "Nothing is waiting",
+        "A call that needs a human appears here as soon as it is made.",
+      ],
     });
     return refresh;
   },
@@ -42,12 +46,19 @@ function card(request, refresh) {
     h("h2", "tool", tool),
     request.risk && h("span", `tag ${request.risk}`, `${request.risk} risk`),
     request.round > 1 && h("span", "tag", "asked before"),
-    h("span", "when", request.channel === "mcp" ? "MCP" : request.via, " · ", time(request.asked_at)),
+    h(
+      "span",
+      "when",
+      request.channel === "mcp" ? "MCP" : request.via,
+      " · ",
+      time(request.asked_at),
+    ),
   );
   const actions = h(
     "footer",
     "actions",
-    !request.needs_envelope && button("Approve once", "primary", () => decide("approve", "Approved")),
+    !request.needs_envelope &&
+      button("Approve once", "primary", () => decide("approve", "Approved")),
     button("Approve and remember", request.needs_envelope ? "primary" : "", () =>
       remember(request, (terms) => decide("approve", "Approved and remembered", terms)),
     ),

@@ -46,9 +46,11 @@ export function remember(request, approve) {
       "stack",
       submit,
       list,
-      h("p", "hint", add, " In a path, * stays in one folder and ** goes below it."),
+      h("p", "", add),
+      h("p", "hint", "In a path, * stays in one folder and ** goes below it."),
       h("label", "field", "Expires in", duration),
-      request.needs_human && h("p", "note", "A call stopped for this reason will still ask each time."),
+      request.needs_human &&
+        h("p", "note", "A call stopped for this reason will still ask each time."),
       h("div", "actions", h("button", "primary", "Approve and grant")),
     ),
   );

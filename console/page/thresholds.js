@@ -17,7 +17,10 @@ export function thresholds(panel, account) {
   const hint = h("p", "hint");
 
   const save = async () => {
-    const wanted = fields.map(({ verb, input }) => [verb, input.value ? Number(input.value) : null]);
+    const wanted = fields.map(({ verb, input }) => [
+      verb,
+      input.value ? Number(input.value) : null,
+    ]);
     try {
       await call("PUT", "/thresholds", Object.fromEntries(wanted), token.value.trim());
     } catch (error) {
@@ -30,7 +33,9 @@ export function thresholds(panel, account) {
     stepUp.hidden = true;
     toast("Saved. It applies once the proxy has loaded the config.");
   };
-  const labels = fields.map(({ verb, input }) => h("label", "field", `${sentence(verb)} from`, input));
+  const labels = fields.map(({ verb, input }) =>
+    h("label", "field", `${sentence(verb)} from`, input),
+  );
   const editor = form(
     "card",
     save,
@@ -49,7 +54,10 @@ export function thresholds(panel, account) {
     if (JSON.stringify(thresholds) === shown) return;
     shown = JSON.stringify(thresholds);
     for (const { verb, input } of fields) input.value = `${thresholds[verb] ?? ""}`;
-    fill(hint, `A score of ${bar} or more that crosses none is denied. Loosening takes the admin token.`);
+    fill(
+      hint,
+      `A score of ${bar} or more that crosses none is denied. Loosening takes the admin token.`,
+    );
     editor.hidden = false;
   };
 }

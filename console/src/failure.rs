@@ -66,5 +66,5 @@ impl IntoResponse for Failure {
 /// One line on standard error. A closed stream stops nothing.
 pub fn log(message: impl ToString) {
     use std::io::Write;
-    drop(writeln!(std::io::stderr(), "remit console: {}", message.to_string().escape_debug()));
+    drop(writeln!(std::io::stderr(), "remit console: {}", message.to_string().replace(char::is_control, " ")));
 }

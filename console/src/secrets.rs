@@ -133,8 +133,8 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    /// Reads them, and makes those that are missing. `issuer` is the config's `trusted_pubkey`.
-    pub fn load(state: &StateFolder, issuer: Option<&str>) -> Result<Self> {
+    /// Reads them, and makes those that are missing. `issuers` are the keys in the config's `trusted_pubkey`.
+    pub fn load(state: &StateFolder, issuers: &[String]) -> Result<Self> {
         let mut seed = [0; Seed::BYTES];
         let is_key = hex::decode_to_slice(state.ensure(Secret::CosignerKey)?, &mut seed).is_ok();
         ensure!(is_key && seed != [0; Seed::BYTES], "the cosigner key must be 64 random hex digits");
@@ -144,7 +144,7 @@ impl Secrets {
             key: KeyPair::from_seed(Seed::new(seed)),
         };
         ensure!(
-            issuer.and_then(|typed| remit_config::public_key(typed).ok()) != Some(secrets.key.pk),
+            issuers.iter().all(|typed| remit_config::public_key(typed) != Ok(secrets.key.pk)),
             "the cosigner key is the issuer's key, so this server could sign descriptors; give it a key of its own"
         );
         ensure!(

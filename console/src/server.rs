@@ -80,26 +80,29 @@ impl Drop for Console {
 impl Options {
     /// Reads the secrets and makes those that are missing.
     pub fn secrets(&self) -> Result<Secrets> {
-        Secrets::load(&self.state, self.config_text(TRUSTED_KEY)?.as_deref())
+        Secrets::load(&self.state, &self.config_texts(TRUSTED_KEY)?)
     }
 
-    fn config_text(&self, place: &[&str]) -> Result<Option<String>> {
+    /// The string or strings at a place in the config, which may be one that the filter would not load yet.
+    fn config_texts(&self, place: &[&str]) -> Result<Vec<String>> {
         if !self.config.exists() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let text = String::from_utf8(remit_config_file::read(&self.config)?).map_err(Into::into);
         let document = text.and_then(Document::parse);
         let document = document.with_context(|| format!("cannot read the config {}", self.config.display()))?;
-        Ok(document.value(place).and_then(|value| value.as_str().map(str::to_owned)))
+        let value = document.value(place).unwrap_or_default();
+        let values = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        Ok(values.iter().filter_map(|value| value.as_str().map(str::to_owned)).collect())
     }
 }
 
 async fn serve(options: Options, ready: &mpsc::Sender<Result<Console>>) -> Result<()> {
     let secrets = options.secrets()?;
     let cosigner = secrets.cosigner();
-    let named = options.config_text(&["console", "cosigner"])?;
+    let named = options.config_texts(&["console", "cosigner"])?;
     ensure!(
-        named.is_none_or(|named| named.parse() == Ok(cosigner)),
+        named.iter().all(|named| named.parse() == Ok(cosigner)),
         "{} names another cosigner than this console's {cosigner}, so the filter would take none of its approvals; \
          give it that key in REMIT_COSIGNER_KEY, or run `remit serve --init` to name this one",
         options.config.display()

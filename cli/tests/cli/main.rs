@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod check;
+mod console;
 mod enable;
 mod held;
 mod inspect;

@@ -5,10 +5,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use sqlx::any::AnyPoolOptions;
 use sqlx::migrate::{Migration, MigrationType, Migrator};
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{AnyConnection, ConnectOptions, Connection, Executor, SqlStr};
+use sqlx::{AnyConnection, Connection, Executor, SqlStr};
 
 use super::Store;
 use crate::{Options, Secrets};
@@ -68,9 +68,7 @@ fn sqlite_url(options: &Options) -> Result<String> {
         let file = File::options().create(true).append(true).mode(0o600).open(&path);
         file.with_context(|| format!("cannot create {}", path.display()))?;
     }
-    let mut url = SqliteConnectOptions::new().filename(path).to_url_lossy();
-    url.set_query(None);
-    Ok(url.into())
+    Ok(format!("sqlite:{}", percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)))
 }
 
 async fn migrate(url: &str, settings: &'static str) -> Result<()> {

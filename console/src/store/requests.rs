@@ -29,7 +29,8 @@ impl Store {
     pub async fn request(&self, id: &str) -> Result<Request> {
         let request = latest(&self.readers, key(id), self.now()).await?;
         let mut request = request.ok_or_else(|| Failure::missing("request"))?;
-        let whole = query("SELECT json FROM arguments WHERE id = $1").bind(id).fetch_optional(&self.readers).await?;
+        let whole =
+            query("SELECT json FROM arguments WHERE id = $1").bind(&request.id).fetch_optional(&self.readers).await?;
         if let Some(row) = whole {
             (request.detail.arguments, request.detail.clipped) = (row.try_get(0)?, false);
         }

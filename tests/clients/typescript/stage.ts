@@ -6,10 +6,12 @@ import { createInterface } from "node:readline";
 import { after } from "node:test";
 
 /** Gives the base URLs of the proxy and of the servers behind it, which last until the file's tests end. */
-export async function stage(): Promise<{ proxy: string; upstream: string }> {
+export async function stage(
+  changes: object = {},
+): Promise<Record<"proxy" | "upstream" | "login_link", string>> {
   const program = process.env.REMIT_DEMO;
   assert(program, "$REMIT_DEMO is not set; run these tests with scripts/test-typescript");
-  const server = spawn(program, ["serve"]);
+  const server = spawn(program, ["serve", JSON.stringify(changes)]);
   // Read, so that a full pipe never stops the server, but shown only if it does not start.
   const log = server.stderr.toArray();
   after(() => server.stdin.end());
