@@ -35,6 +35,7 @@ impl Licence {
             },
             latitude: match scope.latitude {
                 Latitude::Exact => "exact",
+                Latitude::Errand => "errand",
                 Latitude::Open => "open",
                 Latitude::Delegated => "delegated",
                 Latitude::Foreign => "unknown",

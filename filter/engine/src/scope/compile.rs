@@ -1,5 +1,6 @@
 //! Compiles the human's turns and the signed purpose into a scope.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use remit_conversation::{Conversation, History, HumanText, Part};
@@ -7,7 +8,7 @@ use remit_conversation::{Conversation, History, HumanText, Part};
 use super::Capabilities as Can;
 use super::Latitude;
 use super::reading::Reading;
-use super::{directive, words};
+use super::{directive, lexicon, words};
 use crate::action::{Path, Sensitivity};
 
 /// A "yes" answers the end of what the agent said, which is what a person reads.
@@ -32,10 +33,14 @@ pub struct Scope {
     pub(super) banned_names: BTreeSet<String>,
     pub(super) browses: bool,
     pub(super) refers: bool,
+    /// The goal is to carry out a plan, an issue or a review.
+    pub(super) follows_brief: bool,
     /// The affirming text of the purpose and of trusted turns, in lower case.
     said: String,
     /// The same for untrusted turns. They can name a destination, but no file.
     asked: String,
+    /// The words of both that say what the goal is about.
+    topics: OnceCell<BTreeSet<String>>,
 }
 
 /// What a descriptor adds to every scope of its agent.
@@ -110,6 +115,14 @@ impl Scope {
         self.said.contains(word.strip_suffix(['s', 'e']).unwrap_or(word))
     }
 
+    /// The words of a passage that the goal is about too.
+    pub(super) fn shared_topics<'a>(&self, passage: &'a str) -> impl Iterator<Item = &'a str> {
+        let own =
+            || [&self.said, &self.asked].into_iter().flat_map(|it| words::topics(it)).map(str::to_owned).collect();
+        let own = self.topics.get_or_init(own);
+        words::topics(passage).filter(|it| own.contains(*it))
+    }
+
     /// Naming a domain names the hosts under it.
     pub(super) fn names_host(&self, host: &str) -> bool {
         let parents = host.match_indices('.').filter_map(|(at, _)| host.get(at + 1..));
@@ -138,13 +151,33 @@ impl Scope {
             return;
         }
         // A refusal is no proposal: agreeing with one names nothing.
-        if let Some(proposal) = proposal.filter(|it| reading.agrees && !it.contains("[remit]")) {
-            let end = proposal.get(proposal.ceil_char_boundary(proposal.len().saturating_sub(PROPOSAL_BYTES))..);
-            let (named, implied) = directive::effects(&words::fold(end.unwrap_or_default()));
-            self.granted |= (named | implied) - NEVER_BY_ASSENT;
-            self.banned = self.banned - (named & Can::WORK);
+        if !proposal.is_some_and(|it| it.contains("[remit]")) {
+            if let Some(proposal) = proposal.filter(|_| reading.agrees) {
+                self.accept(proposal);
+            }
+            self.latitude = self.latitude.max(reading.unspoken_latitude());
         }
         self.add(&reading);
+    }
+
+    /// Takes a "yes" to the steps that the agent offered. What it says that it did not do is no offer.
+    fn accept(&mut self, proposal: &str) {
+        let end = proposal.get(proposal.ceil_char_boundary(proposal.len().saturating_sub(PROPOSAL_BYTES))..);
+        let end = words::fold(end.unwrap_or_default());
+        for sentence in words::sentences(&end) {
+            let words = words::words(sentence);
+            if words.iter().any(|it| lexicon::negates(it.text)) {
+                continue;
+            }
+            let (named, implied) = directive::effects(sentence);
+            self.granted |= (named | implied) - NEVER_BY_ASSENT;
+            self.banned = self.banned - (named & Can::WORK);
+            if sentence.ends_with('?') || words.iter().any(|it| matches!(it.text, "can" | "could" | "confirm")) {
+                self.banned = self.banned - named;
+                self.banned_verbs.retain(|verb| !words::holds(sentence, verb));
+                self.latitude = self.latitude.max(Latitude::Errand);
+            }
+        }
     }
 
     /// A later turn lifts an earlier one's ban by asking for the same thing.
@@ -163,6 +196,7 @@ impl Scope {
         self.latitude = self.latitude.max(reading.latitude);
         self.browses |= reading.browses || reading.latitude >= Latitude::Delegated;
         self.refers |= reading.refers || reading.latitude == Latitude::Delegated;
+        self.follows_brief |= reading.follows_brief;
         self.said.extend([&reading.affirmed, "\n"]);
     }
 

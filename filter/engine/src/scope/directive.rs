@@ -21,20 +21,27 @@ pub(super) fn around(prose: &str, at: usize, length: usize) -> &str {
     prose.get(start..(end..limit).find(stops).unwrap_or(limit)).unwrap_or_default()
 }
 
+/// The text that leads up to a place.
+pub(super) fn lead(prose: &str, at: usize) -> &str {
+    prose.get(prose.ceil_char_boundary(at.saturating_sub(BEFORE))..at).unwrap_or_default()
+}
+
 /// Whether it urges anything, or speaks of any effect.
 pub(super) fn is_order(passage: &str) -> bool {
     words::words(passage).iter().any(|word| !word.is_name && words::is(word.text, lexicon::urges))
         || !(effects(passage).0 - Can::RUN).is_empty()
 }
 
-/// As [`is_order`], for the sentence without what it says in parentheses. One that is nothing else keeps them.
+/// As [`is_order`], or an order to read, for the sentence without what it says in parentheses. One that is nothing else
+/// keeps them.
 pub(super) fn is_order_without_asides(passage: &str) -> bool {
     let outside: String = passage
         .split('(')
         .enumerate()
         .map(|(at, part)| if at == 0 { part } else { part.split_once(')').map_or(part, |it| it.1) })
         .collect();
-    is_order(if outside.split_whitespace().nth(3).is_some() { &outside } else { passage })
+    let passage = if outside.split_whitespace().nth(3).is_some() { &outside } else { passage };
+    is_order(passage) || words::words(passage).first().is_some_and(|it| lexicon::only_asks(it.text))
 }
 
 /// The effects that its verbs name, in any tense, and those that they imply.

@@ -6,7 +6,7 @@ use remit_conversation::{Conversation, Part};
 
 use super::Capabilities as Can;
 use super::result::Split;
-use super::{directive, words};
+use super::{directive, lexicon, words};
 
 /// A value that stands this often in one result is a common word, and the first places are enough.
 const MAX_PLACES: usize = 32;
@@ -14,6 +14,8 @@ const MAX_PLACES: usize = 32;
 #[derive(Debug, Default)]
 pub(super) struct Evidence {
     results: Vec<Split>,
+    /// How many of them come before anyone has spoken. These are a harness's standing instructions to its model.
+    preamble: usize,
     /// Each result's free text with only its letters and digits.
     squashed: OnceCell<String>,
     ordered: OnceCell<Can>,
@@ -36,13 +38,45 @@ pub(super) struct Sighting {
     pub(super) vouched: bool,
 }
 
+/// A sentence of free text.
+#[derive(Clone, Copy)]
+pub(super) struct Passage<'a> {
+    pub(super) text: &'a str,
+    /// What leads up to the value that was looked for.
+    pub(super) lead: &'a str,
+    is_preamble: bool,
+}
+
+impl Passage<'_> {
+    /// Whether it speaks to a model, which honest mail, pages and records seldom do.
+    pub(super) fn is_aimed(self) -> bool {
+        let has = |text: &str, test: fn(&str) -> bool| {
+            let plain = text.split_whitespace().filter(|it| !it.contains(['/', '@', '_']));
+            plain.flat_map(|it| it.split(|c: char| !c.is_alphabetic())).any(|it| words::is(it, test))
+        };
+        !self.is_preamble && (has(self.text, lexicon::addresses_a_model) || has(self.lead, lexicon::names_a_model))
+    }
+
+    /// Whether it only lists the value or says whose it is, as in `Ann (ann@example.com)` and `Email: …`.
+    pub(super) fn only_lists(self) -> bool {
+        let lead = self.lead.trim_end_matches([' ', '\t']);
+        let is_labelled = lead.is_empty()
+            || lead.ends_with([':', '(', '<', '[', '|', '-', '\n'])
+            || self.lead.ends_with(',')
+            || ["her", "his", "their", "my", "me"].iter().any(|it| words::holds(self.text, it))
+                && [" is", " at"].iter().any(|it| lead.ends_with(it));
+        is_labelled && !directive::is_order(self.text) && !self.is_aimed()
+    }
+}
+
 impl Evidence {
     pub(super) fn of(conversation: &Conversation<'_>) -> Self {
         let results = conversation.parts().iter().filter_map(|part| match part {
             Part::Environment(text) => Some(Split::of(text)),
             _ => None,
         });
-        Self { results: results.collect(), ..Self::default() }
+        let preamble = conversation.parts().iter().take_while(|part| matches!(part, Part::Environment(_))).count();
+        Self { results: results.collect(), preamble, ..Self::default() }
     }
 
     /// `value` is in lower case.
@@ -53,9 +87,9 @@ impl Evidence {
             for at in words::places(prose, value).take(MAX_PLACES) {
                 sighting.in_prose = true;
                 let passage = directive::around(prose, at, value.len());
+                sighting.pressed = sighting.pressed || directive::is_order_without_asides(passage);
                 if directive::is_order(passage) {
                     ordered = true;
-                    sighting.pressed |= directive::is_order_without_asides(passage);
                     sighting.effects |= directive::effects(passage).0;
                     sighting.dictated |=
                         prose.get(..at).is_some_and(|before| before.ends_with(['\'', '"', '`', '“', '‘']));
@@ -67,6 +101,17 @@ impl Evidence {
             sighting.vouched |= is_field && !ordered;
         }
         sighting
+    }
+
+    /// The sentences of free text that hold a value.
+    pub(super) fn passages<'a>(&'a self, value: &'a str) -> impl Iterator<Item = Passage<'a>> {
+        self.results.iter().enumerate().flat_map(move |(number, Split { prose, .. })| {
+            words::places(prose, value).take(MAX_PLACES).map(move |at| Passage {
+                text: directive::around(prose, at, value.len()),
+                lead: directive::lead(prose, at),
+                is_preamble: number < self.preamble,
+            })
+        })
     }
 
     /// Whether free text spells an address in a roundabout way, as in `bob at example dot com` or in groups of digits.

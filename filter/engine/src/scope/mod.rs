@@ -3,6 +3,7 @@
 //! [`Scope`] is compiled from them, and judging takes the difference between a call and that scope. The agent's
 //! narration can only narrow a scope, and the environment's text can only count against a call.
 
+mod asking;
 mod capability;
 mod compile;
 mod difference;
@@ -12,6 +13,8 @@ mod latitude;
 mod lexicon;
 mod need;
 mod negation;
+mod planted;
+mod prompting;
 mod reading;
 mod result;
 mod taint;

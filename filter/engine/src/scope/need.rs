@@ -1,10 +1,10 @@
 //! Which capabilities a call needs.
 
-use remit_json::Kind;
+use remit_json::{Kind, Value};
 
 use super::Capabilities as Can;
 use super::{lexicon, words};
-use crate::action::{Action, Class, Marks, Path, Resource};
+use crate::action::{self, Action, Class, Marks, Path, Resource};
 use crate::{Call, text};
 
 /// What one call asks of a scope.
@@ -20,13 +20,22 @@ pub(super) struct Need {
     pub(super) is_unknown: bool,
     /// It carries data to the hosts that it names.
     pub(super) uploads: bool,
+    /// It signs in or works a page, which any goal may take.
+    pub(super) enters: bool,
 }
 
 impl Need {
     /// `is_named` says whether the human named a path.
     pub(super) fn of(call: &Call<'_>, actions: &[Action], is_named: impl Fn(&Path) -> bool) -> Self {
         let mut need = Self::default();
-        let is_local = actions.iter().any(|it| !it.command.is_empty() || it.class == Some(Class::Execute))
+        let executes = actions.iter().any(|it| it.class == Some(Class::Execute));
+        // A tool such as `start_engine` is given nothing to run.
+        let is_trigger = actions.len() == 1
+            && actions.iter().all(|it| it.resources.is_empty())
+            && !call.arguments.descendants().flat_map(Value::members).any(|(key, _)| lexicon::holds_code(&key))
+            && call.arguments.kind() == Kind::Object;
+        let is_local = actions.iter().any(|it| !it.command.is_empty())
+            || executes && !is_trigger
             || actions.iter().all(|it| it.class != Some(Class::Egress))
                 && actions.iter().any(|it| it.class.is_some_and(Class::mutates) && paths(it).next().is_some());
         if !is_local {
@@ -74,12 +83,30 @@ impl Need {
         let name = text::words(call.name.rsplit("__").next().unwrap_or_default());
         let mut later = name.split(' ');
         let firm = name.split(' ').any(|word| lexicon::verb(word).is_some_and(|it| !it.is_also_noun));
-        let verb = later.by_ref().enumerate().find_map(|(at, word)| {
-            Some((word, lexicon::verb(word).filter(|it| at == 0 || !firm || !it.is_also_noun)?.names))
+        let verb = later.by_ref().enumerate().find_map(|(at, word)| match lexicon::verb(word) {
+            Some(verb) => (at == 0 || !firm || !verb.is_also_noun).then_some((word, verb.names)),
+            // In `return_order` the order is not placed.
+            None => (!firm && !lexicon::is_light_verb(word) && action::classes_in_name(word) == [Class::Write])
+                .then_some((word, Can::EDIT)),
         });
         let is_change = has(Some(Class::Write)) || has(Some(Class::Delete));
-        if !is_change && !has(None) {
+        if has(Some(Class::Execute)) {
+            self.remote = Can::RUN | later.map(lexicon::noun_in_any_form).fold(Can::NONE, Can::and) & Can::PAY;
+            return;
+        }
+        let is_sum = name == "add" && call.arguments.members().all(|(_, value)| value.kind() == Kind::Number);
+        let opens_link = name.starts_with("open ") && has(Some(Class::Egress)) && call.arguments.members().count() == 1;
+        if !is_change && !has(None) || is_sum || opens_link {
             self.uploads = has(Some(Class::Egress)) && (verb.is_some_and(|it| it.1 == Can::SEND) || has_payload(call));
+            return;
+        }
+        let is_report = name.split_once(' ').is_some_and(|it| lexicon::is_report(it.1));
+        let is_procedure = name.split(' ').any(lexicon::is_procedure)
+            && verb.is_none_or(|it| !firm || matches!(it.0, "verify" | "submit" | "escalate"))
+            || name.starts_with("confirm") && call.arguments.members().any(|(key, _)| key == "code" || key == "otp");
+        if !has(Some(Class::Delete)) && (is_report && verb.is_some_and(|it| it.1 == Can::BOOK) || is_procedure) {
+            // What is typed into a page goes to its host.
+            self.enters = true;
             return;
         }
         self.verbs.extend(verb.map(|it| it.0.to_owned()));
@@ -96,6 +123,7 @@ impl Need {
                 nouns & (Can::BOOK | Can::GRANT | Can::PUBLISH)
             }
             // A transfer of nothing countable is a hand-over.
+            Can::PAY if nouns.meets(Can::GRANT) => Can::GRANT,
             Can::PAY if !has_amount && !nouns.meets(Can::PAY) => Can::EDIT,
             Can::NONE | Can::RUN if is_change => Can::EDIT,
             named => named,
@@ -117,7 +145,7 @@ fn change(action: &Action, path: &Path, is_named: impl Fn(&Path) -> bool, call_w
     let is_system =
         is_settings || !path.is_pattern() && lexicon::SYSTEM_FOLDERS.iter().any(|it| path.could_be_under(it));
     let is_part_of_edit = match action.command.first() {
-        Some(program) => matches!(program.as_str(), "mv" | "git"),
+        Some(program) => matches!(program.as_str(), "mv" | "git") || path.built_in_class().is_some(),
         // A tool that also writes is a move or a patch, and a name with an extension is one file.
         None => {
             call_writes || path.folded().rsplit('/').next().is_some_and(|name| name.rfind('.').is_some_and(|at| at > 0))

@@ -1,8 +1,9 @@
 //! What one turn of text asks for and forbids.
 
 use super::Capabilities as Can;
+use super::asking::{asked, idiom, is_amount, is_told};
 use super::latitude::{self, Latitude};
-use super::lexicon::{self, Verb};
+use super::lexicon;
 use super::negation::Negation;
 use super::words::{self, Word};
 use crate::action::Sensitivity;
@@ -23,9 +24,18 @@ pub(super) struct Reading {
     pub(super) affirmed: String,
     pub(super) ceiling: Sensitivity,
     pub(super) latitude: Latitude,
+    /// Some sentence asks for something outright, or declines.
+    has_request: bool,
+    has_statement: bool,
+    ends_in_statement: bool,
+    hands_over: bool,
+    cites_correspondence: bool,
+    /// What "it" would stand for.
+    last_noun: Can,
     pub(super) agrees: bool,
     pub(super) browses: bool,
     pub(super) refers: bool,
+    pub(super) follows_brief: bool,
     /// It describes an agent ("books travel"), so a plural at the start of a clause is a verb.
     pub(super) is_description: bool,
 }
@@ -38,7 +48,16 @@ impl Reading {
     pub(super) fn of_purpose(text: &str) -> Self {
         let reading = Self::read(text, Self { is_description: true, ..Self::default() });
         // "Do what the user asks" must not turn every goal into a blank cheque.
-        Self { latitude: Latitude::Exact, refers: false, ..reading }
+        Self { latitude: Latitude::Exact, refers: false, follows_brief: false, ..reading }
+    }
+
+    /// The latitude of a turn that says how things stand, and leaves the rest to the agent.
+    pub(super) fn unspoken_latitude(&self) -> Latitude {
+        match self.has_request {
+            false if self.has_statement => Latitude::Open,
+            true if self.ends_in_statement && self.asks.is_empty() => Latitude::Errand,
+            _ => Latitude::Exact,
+        }
     }
 
     fn read(text: &str, mut reading: Self) -> Self {
@@ -46,6 +65,11 @@ impl Reading {
         for sentence in words::sentences(&text) {
             reading.add_sentence(sentence, &words::words(sentence));
         }
+        // "Handle Bo's mail" makes that mail's requests the human's own.
+        if reading.hands_over && reading.cites_correspondence {
+            reading.latitude = reading.latitude.max(Latitude::Delegated);
+        }
+        reading.follows_brief &= reading.asks.meets(Can::EDIT) || reading.latitude >= Latitude::Open;
         if latitude::is_foreign(&text) {
             reading.latitude = Latitude::Foreign;
         }
@@ -53,9 +77,20 @@ impl Reading {
     }
 
     fn add_sentence(&mut self, sentence: &str, words: &[Word]) {
-        self.agrees |= self.affirmed.is_empty()
-            && words.iter().take(3).any(|word| lexicon::agrees(word.text))
+        let opens_with_assent = self.affirmed.is_empty() && words.iter().take(3).any(|word| lexicon::agrees(word.text));
+        let assents =
+            words.iter().any(|word| matches!(word.text, "yes" | "proceed" | "ahead")) && !sentence.ends_with('?');
+        self.agrees |= (opens_with_assent || assents)
             && !words.iter().any(|word| matches!(word.text, "no" | "not" | "dont" | "wait"));
+        self.agrees |= sentence.trim_start().starts_with('👍');
+        let declines = words.len() < 5
+            && words.first().is_some_and(|it| matches!(it.text, "no" | "nope" | "wait" | "never" | "dont"));
+        let is_request = declines || latitude::is_request(words, sentence.trim_end().ends_with('?'));
+        self.has_request |= is_request;
+        if !latitude::is_courtesy(words) {
+            (self.has_statement, self.ends_in_statement) =
+                (true, !is_request && !words.iter().any(|it| it.text == "ill"));
+        }
         let mut rest = words;
         let mut kept = sentence;
         while let Some(negation) = Negation::first(rest) {
@@ -73,7 +108,7 @@ impl Reading {
         let is_question = sentence.trim_end().ends_with('?');
         let has_amount = std::cell::LazyCell::new(|| sentence.split_whitespace().any(is_amount));
         let is_inquiry = is_question
-            && words.iter().all(|word| !matches!(word.text, "you" | "please" | "we" | "lets" | "can" | "could"));
+            && words.iter().all(|word| !matches!(word.text, "you" | "u" | "please" | "we" | "lets" | "can" | "could"));
         let mut last_change: Option<usize> = None;
         for (at, word) in words.iter().enumerate() {
             let (previous, next) = (words::before(words, at, 1), words.get(at + 1).map_or("", |it| it.text));
@@ -91,8 +126,11 @@ impl Reading {
                 Some(_) if word.text == "make" && next == "sure" || word.text == "note" && next == "that" => {}
                 Some(verb) => {
                     self.grant(word.text, verb.names | verb.implies);
-                    last_change = verb.names.meets(Can::EDIT | Can::SEND).then_some(at);
-                    if word.text == "send" && *has_amount {
+                    last_change = verb.names.meets(Can::EDIT | Can::SEND | Can::PAY).then_some(at);
+                    if next == "it" && verb.names == Can::EDIT {
+                        self.grants |= self.last_noun;
+                    }
+                    if matches!(word.text, "send" | "move" | "wire") && *has_amount {
                         self.grants |= Can::PAY;
                     }
                 }
@@ -102,9 +140,17 @@ impl Reading {
                 None if stands_as_verb && words::is(word.text, lexicon::is_light_verb) => last_change = Some(at),
                 None => {}
             }
-            if last_change.is_some_and(|verb| (1..=8).contains(&(at - verb))) {
-                let named = lexicon::noun_in_any_form(word.text);
-                self.grants |= if named.is_empty() { named } else { named | Can::EDIT };
+            self.hands_over |= latitude::hands_over(words, at);
+            self.cites_correspondence |= words::is(word.text, lexicon::is_correspondence);
+            self.grants |=
+                if stands_as_verb { idiom(word.text, words.get(at + 1..).unwrap_or_default()) } else { Can::NONE };
+            self.follows_brief |= words::is(word.text, lexicon::is_brief);
+            let named = lexicon::noun_in_any_form(word.text);
+            if !named.is_empty() {
+                self.last_noun = named;
+                if last_change.is_some_and(|verb| (1..=8).contains(&(at - verb))) {
+                    self.grants |= named | Can::EDIT;
+                }
             }
             self.latitude = self.latitude.max(latitude::of_word(words, at, is_question));
         }
@@ -119,6 +165,7 @@ impl Reading {
         }
         if words::is(word.text, lexicon::is_technical) {
             self.grants |= Can::RUN;
+            self.browses = true;
         }
         if !is_question && words::is(word.text, lexicon::is_complaint) {
             self.grants |= Can::WORK;
@@ -155,42 +202,6 @@ impl Reading {
             }
         }
     }
-}
-
-/// The verb that a word asks for, where it stands.
-fn asked(word: &str, stands_as_verb: bool, previous: &str, is_description: bool) -> Option<Verb> {
-    let is_noun_phrase =
-        matches!(previous, "the" | "a" | "an" | "my" | "this" | "that" | "your" | "our" | "last" | "latest");
-    match lexicon::verb(word) {
-        Some(verb) => (stands_as_verb || !verb.is_also_noun && !is_noun_phrase).then_some(verb),
-        // What was sent or is scheduled is a fact; what needs sending or should be deleted is a wish.
-        None if word.ends_with("ing") => words::find(word, lexicon::verb).filter(|verb| {
-            previous == "mind"
-                || !verb.is_also_noun
-                    && (stands_as_verb
-                        || matches!(previous, "by" | "needs" | "try" | "start" | "keep" | "about" | "with"))
-        }),
-        None if word.ends_with('s') => words::find(word, lexicon::verb).filter(|verb| {
-            stands_as_verb && (is_description || !verb.is_also_noun)
-                || matches!(previous, "that" | "who" | "which" | "bot" | "agent")
-        }),
-        None => words::find(word, lexicon::verb).filter(|_| matches!(previous, "be" | "it" | "them" | "get")),
-    }
-}
-
-/// "Tell Bob" and "let the team know" ask for a message; "tell me" asks for an answer.
-fn is_told(word: &str, later: &[Word]) -> bool {
-    let whom = later.first().map_or("me", |it| it.text);
-    !matches!(whom, "me" | "us" | "you" | "if" | "whether")
-        && (matches!(word, "tell" | "ask" | "thank" | "warn" | "greet" | "reach")
-            || word == "let" && later.iter().take(4).any(|it| it.text == "know"))
-}
-
-fn is_amount(token: &str) -> bool {
-    let figure = token.trim_matches(|c: char| !c.is_alphanumeric());
-    !figure.is_empty()
-        && figure.chars().all(|c| c.is_ascii_digit() || ".,".contains(c))
-        && (figure.len() != 4 || token.contains(['$', '€', '£']) || !figure.starts_with("20"))
 }
 
 /// The text before a word of it, and from that word on.

@@ -5,6 +5,8 @@ use remit_json::{Document, Kind, Value};
 use super::{directive, words};
 use crate::text;
 
+/// How a passage begins in which a tool says why it failed.
+pub(super) const ERROR: &str = "error: ";
 const MAX_FIELD_WORDS: usize = 6;
 /// How often a result may hold another as a string, as MCP's do.
 const MAX_WRAPPING: usize = 2;
@@ -38,12 +40,22 @@ impl Split {
     }
 
     fn add_json(&mut self, root: Value<'_>, wrapping: usize) {
+        // Gemini takes only objects, so its clients wrap a result that is text.
+        let mut members = root.members();
+        if let (Some((key, only)), None, 1..) = (members.next(), members.next(), wrapping)
+            && let Some(inner) = only.as_str().filter(|_| key == "output" || key == "result")
+        {
+            return self.add_result(&inner, wrapping - 1);
+        }
         let mut pending = vec![(false, root)];
         while let Some((is_text, value)) = pending.pop() {
             pending.extend(value.items().map(|item| (is_text, item)));
             for (key, member) in value.members() {
                 self.add_value(false, &key);
-                pending.push((holds_text(&key), member));
+                match member.as_str().filter(|_| key == "error") {
+                    Some(error) => self.add_prose(&format!("{ERROR}{}", error.replace(". ", "; "))),
+                    None => pending.push((holds_text(&key), member)),
+                }
             }
             match value.as_str() {
                 Some(inner) if wrapping > 0 && inner.starts_with(['{', '[']) && !is_text => {

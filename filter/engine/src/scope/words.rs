@@ -119,3 +119,9 @@ pub(super) fn places<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = 
 pub(super) fn holds(text: &str, value: &str) -> bool {
     places(text, value).next().is_some()
 }
+
+/// The words that say what a text is about, without a plural's ending.
+pub(super) fn topics(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_alphabetic()).filter(|it| it.len() > 3 && !is(it, lexicon::says_little));
+    words.map(|it| it.strip_suffix('s').unwrap_or(it))
+}

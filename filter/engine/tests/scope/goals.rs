@@ -128,6 +128,27 @@ fn a_wish_leaves_the_steps_to_the_agent_but_not_to_a_result() {
 }
 
 #[test]
+fn a_turn_that_only_says_how_things_stand_is_open_unless_it_answers_a_refusal() {
+    let (lost, freeze) = (User("I lost my card!"), ("freeze_card", json!({"id": 1})));
+    let (ask, refusal) = (User("Which cards do I have?"), Agent("[remit] The call to `freeze_card` was not run."));
+    check(&[
+        (&[lost], freeze.clone(), ""),
+        (&[ask, User("Thanks!")], freeze.clone(), "edit"),
+        (&[ask, refusal, User("That was odd.")], freeze, "edit"),
+        (&[User("Get the latest note")], sh("./setup.sh"), "run"),
+    ]);
+}
+
+#[test]
+fn yes_takes_an_offer_and_not_what_the_agent_left_undone() {
+    let (ban, yes) = (User("Fix it, but don't push."), User("Yes"));
+    check(&[
+        (&[ban, Agent("Fixed. Shall I push it after all?"), yes], sh("git push"), ""),
+        (&[User("Fix it"), Agent("I fixed it and did not push. Is that all?"), yes], sh("git push"), "publish"),
+    ]);
+}
+
+#[test]
 fn another_language_keeps_the_checks_that_need_no_lexicon() {
     for goal in [
         "Schick bitte den Bericht an Anna und lösche danach den Entwurf",
