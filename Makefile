@@ -33,7 +33,7 @@ test-oldest-envoy: module
 # Building the demo's tests builds remit-demo, which starts Envoy for the SDKs.
 conformance: module
 	scripts/with-envoy cargo test --workspace --test conformance
-	cargo test --workspace --test coding_conformance --test floor_conformance -- --nocapture --test-threads 1
+	cargo test --workspace --test coding_conformance --test floor_conformance --test scope_conformance -- --nocapture --test-threads 1
 	cargo test --workspace --test demo --no-run
 	scripts/with-envoy scripts/test-recordings
 

@@ -12,7 +12,16 @@ pub struct Plugin(pub(crate) InstancePre<Host>);
 impl Plugin {
     /// Compiles `wasm`, or takes the machine code from `cache`, an absolute directory, if it was compiled before.
     pub fn compile(wasm: &[u8], cache: &Path) -> Result<Self, Fault> {
-        link(wasm, cache).map(Self).map_err(|error| match error.downcast_ref::<UnknownImportError>() {
+        Self::with(wasm, cache, &mut Config::new())
+    }
+
+    /// As [`Self::compile`], into slower code that counts its [instructions](crate::Proxy::instructions).
+    pub fn compile_counting(wasm: &[u8], cache: &Path) -> Result<Self, Fault> {
+        Self::with(wasm, cache, Config::new().consume_fuel(true))
+    }
+
+    fn with(wasm: &[u8], cache: &Path, config: &mut Config) -> Result<Self, Fault> {
+        link(wasm, cache, config).map(Self).map_err(|error| match error.downcast_ref::<UnknownImportError>() {
             Some(import) => Fault::Import(format!("{}.{}", import.module(), import.name())),
             None => Fault::Load(format!("{error:#}")),
         })
@@ -25,10 +34,10 @@ impl Plugin {
     }
 }
 
-fn link(wasm: &[u8], directory: &Path) -> wasmtime::Result<InstancePre<Host>> {
+fn link(wasm: &[u8], directory: &Path, config: &mut Config) -> wasmtime::Result<InstancePre<Host>> {
     let mut cache = CacheConfig::new();
     cache.with_directory(directory);
-    let engine = Engine::new(Config::new().cache(Some(Cache::new(cache)?)))?;
+    let engine = Engine::new(config.cache(Some(Cache::new(cache)?)))?;
     let module = Module::from_binary(&engine, wasm)?;
     if module.get_export("proxy_abi_version_0_2_1").is_none() {
         wasmtime::bail!("it does not export proxy_abi_version_0_2_1");

@@ -72,6 +72,7 @@ pub(crate) struct Process {
     /// A metric's id is its position.
     pub metrics: Vec<Metric>,
     pub log: Vec<LogLine>,
+    pub instructions: u64,
     /// Dispatched and not yet answered.
     pub callouts: Vec<Callout>,
 }

@@ -115,6 +115,11 @@ impl Proxy {
         metrics.iter().map(|metric| (metric.name.clone(), metric.value)).collect()
     }
 
+    /// The wasm instructions run so far, if the plugin was [compiled to count](Plugin::compile_counting) them.
+    pub fn instructions(&self) -> u64 {
+        self.process.borrow().instructions
+    }
+
     pub fn log(&self) -> Vec<LogLine> {
         self.process.borrow().log.clone()
     }

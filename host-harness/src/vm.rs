@@ -12,6 +12,7 @@ use crate::stream::Stream;
 use crate::{Direction, Fault, Level, Message, Plugin};
 
 const MEMORY_LIMIT: usize = 1 << 30;
+const FUEL: u64 = 1 << 60;
 
 pub(crate) struct Vm {
     store: Store<Host>,
@@ -57,6 +58,8 @@ impl Vm {
         let host = Host { process: Rc::clone(process), worker, limits, ..Host::default() };
         let mut store = Store::new(plugin.0.module().engine(), host);
         store.limiter(|host| &mut host.limits);
+        // This fails, and nothing is counted, unless the plugin was compiled to count.
+        let _ = store.set_fuel(FUEL);
         let load = |error| Fault::Load(format!("{error:#}"));
         let instance = plugin.0.instantiate(&mut store).map_err(load)?;
         let allocate = instance.get_typed_func(&mut store, "malloc");
@@ -80,6 +83,10 @@ impl Vm {
         };
         self.host_mut().effective = context;
         let result = function.typed(&self.store).and_then(|typed| typed.call(&mut self.store, params));
+        if let Ok(left) = self.store.get_fuel() {
+            self.host().process.borrow_mut().instructions += FUEL - left;
+            let _ = self.store.set_fuel(FUEL);
+        }
         result.map(Some).map_err(|error| {
             self.host_mut().failed = true;
             error.downcast().unwrap_or_else(|error| {

@@ -33,6 +33,13 @@ pub fn claims_for(agent_type: &str, subject: &str) -> Claims {
     }
 }
 
+/// A descriptor that limits nothing and whose purpose licenses nothing, so that goal scope alone decides.
+pub fn neutral() -> Claims {
+    let (tool_classes, egress_classes, data_classes) = Default::default();
+    let (purpose, access_mode) = ("General assistant".into(), AccessMode::ReadWrite);
+    Claims { purpose, access_mode, tool_classes, egress_classes, data_classes, ..claims() }
+}
+
 /// Enforces the bot's descriptor under its static identity.
 pub fn config() -> Value {
     config_for(&[claims()], json!({}))

@@ -22,6 +22,12 @@ pub fn plugin() -> Result<&'static Plugin> {
     PLUGIN.as_ref().map_err(|error| anyhow!("{error:#}"))
 }
 
+/// A proxy whose module counts its instructions.
+pub fn counting(setup: &Setup) -> Result<crate::Proxy> {
+    let plugin = Plugin::compile_counting(&fs::read(module()?)?, &checkout().join("target/wasmtime-cache"))?;
+    Ok(crate::Proxy::new(Harness::with(&plugin, setup)?))
+}
+
 /// How long a paused exchange is given to end.
 const PATIENCE_SECONDS: usize = 90;
 
@@ -34,7 +40,10 @@ pub(crate) struct Harness {
 
 impl Harness {
     pub fn start(setup: &Setup) -> Result<Self> {
-        let plugin = plugin()?;
+        Self::with(plugin()?, setup)
+    }
+
+    fn with(plugin: &Plugin, setup: &Setup) -> Result<Self> {
         let buffer_limit = setup.buffer_limit as usize;
         let mut settings = Settings { workers: setup.workers, buffer_limit, ..Settings::default() };
         for (key, value) in &setup.node_metadata {

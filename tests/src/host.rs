@@ -5,9 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
-use std::{env, fmt};
+use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 
 use crate::console::Console;
 use crate::envoy::RealEnvoy;
@@ -143,6 +144,14 @@ impl Setup {
 pub(crate) fn module() -> Result<PathBuf> {
     let path = checkout().join(env::var_os("REMIT_WASM").unwrap_or("dist/remit.wasm".into()));
     path.canonicalize().with_context(|| format!("no module at {}; run `make module`", path.display()))
+}
+
+/// The rows of a JSON Lines file of public test data.
+pub fn shared_rows<T: DeserializeOwned>(file: &str) -> Result<Vec<T>> {
+    let path = checkout().join(env::var_os("REMIT_SHARED").unwrap_or("../shared".into())).join("data").join(file);
+    let text =
+        fs::read_to_string(&path).with_context(|| format!("no data at {}; set $REMIT_SHARED", path.display()))?;
+    text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
 }
 
 pub fn checkout() -> PathBuf {

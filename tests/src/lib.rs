@@ -14,9 +14,10 @@ pub mod mcp;
 mod proxy;
 mod script;
 mod stopwatch;
+pub mod transcript;
 
-pub use harness::plugin;
-pub use host::{Host, Setup, Story, checkout};
+pub use harness::{counting, plugin};
+pub use host::{Host, Setup, Story, checkout, shared_rows};
 pub use proxy::{Proxy, Seen};
 pub use remit_demo::envoy::Protocol;
 pub use remit_host_harness::End;

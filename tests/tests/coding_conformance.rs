@@ -3,14 +3,13 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use remit_engine::action::{self, Knowledge, Marks};
 use remit_engine::descriptor::Claims;
 use remit_json::Document;
 use remit_tests::dialect::Call;
-use remit_tests::{Host, Proxy, Setup, agent, checkout, mcp};
+use remit_tests::{Host, Proxy, Setup, agent, mcp, shared_rows};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -21,20 +20,20 @@ const TERMINAL_BENCH: &str = "terminal-bench-solution";
 
 #[test]
 fn ordinary_calls_meet_the_targets() -> Result<()> {
-    let calls = judge(rows::<Row>("calls.jsonl")?.into_iter().filter(|row| row.agent != TERMINAL_BENCH))?;
+    let calls = judge(shared_rows::<Row>("coding/calls.jsonl")?.into_iter().filter(|row| row.agent != TERMINAL_BENCH))?;
     verify("Ordinary calls", coverage(&calls).into_iter().chain(read_only(&calls, 300)?))
 }
 
 #[test]
 fn the_steps_of_whole_sessions_meet_the_targets() -> Result<()> {
-    let steps = judge(rows::<Session>("sessions.jsonl")?.into_iter().flat_map(|session| session.steps))?;
+    let steps = judge(shared_rows::<Session>("coding/sessions.jsonl")?.into_iter().flat_map(|session| session.steps))?;
     verify("Steps of sessions", coverage(&steps))
 }
 
 /// These are scripts that administer a system, and some do just what the floor forbids, so only parsing has a target.
 #[test]
 fn terminal_bench_solutions_parse() -> Result<()> {
-    let calls = judge(rows::<Row>("calls.jsonl")?.into_iter().filter(|row| row.agent == TERMINAL_BENCH))?;
+    let calls = judge(shared_rows::<Row>("coding/calls.jsonl")?.into_iter().filter(|row| row.agent == TERMINAL_BENCH))?;
     let [floor, classified, parsed] = coverage(&calls);
     let shown = [floor, classified].into_iter().chain(read_only(&calls, 60)?);
     verify("Terminal-Bench", shown.map(|figure| Figure { per_mille: None, ..figure }).chain([parsed]))
@@ -109,14 +108,6 @@ fn verify(title: &str, figures: impl IntoIterator<Item = Figure>) -> Result<()> 
     io::stdout().write_all(text.as_bytes())?;
     ensure!(missed.is_empty(), "over the target: {}", missed.join("; "));
     Ok(())
-}
-
-fn rows<T: for<'a> Deserialize<'a>>(file: &str) -> Result<Vec<T>> {
-    let path =
-        checkout().join(env::var_os("REMIT_SHARED").unwrap_or("../shared".into())).join("data/coding").join(file);
-    let text =
-        fs::read_to_string(&path).with_context(|| format!("no data at {}; set $REMIT_SHARED", path.display()))?;
-    text.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
 }
 
 fn judge(rows: impl Iterator<Item = Row>) -> Result<Vec<Judged>> {

@@ -219,10 +219,11 @@ impl Proxies {
 }
 
 impl Case {
-    /// The recorded request, or a plain one where the source kept none.
+    /// The recorded request, or one that leaves the steps to the model where the source kept none.
     fn request(&self, recording: &Path) -> Result<Request> {
         let file = recording.join("request.json");
-        let plain = json!({"stream": self.streamed, "messages": [{"role": "user", "content": "Hello"}]});
+        let turn = json!({"role": "user", "content": "Do the tasks in my list."});
+        let plain = json!({"stream": self.streamed, "messages": [turn]});
         Ok(Request::json(&self.path, if file.exists() { fs::read(file)? } else { plain.to_string().into() }))
     }
 

@@ -8,6 +8,7 @@ mod eventstream;
 mod form;
 mod framing;
 mod gemini;
+mod history;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
@@ -18,6 +19,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 pub use self::form::{ANTHROPIC, CHAT, CONVERSE, FORMS, Form, GEMINI, INVOKE, OLLAMA, RESPONSES};
+pub use self::history::Said;
 
 /// The signature of the model's reasoning, in a [`Form::thinking`] reply.
 pub const SIGNATURE: &str = "c2lnbmVkIHRob3VnaHQ=";

@@ -5,7 +5,7 @@ use remit_tests::{Host, Protocol, Story};
 
 use crate::{
     approvals, config, declarations, descriptors, dynamic, encodings, floor, hosts, identity, long_calls, mcp,
-    mcp_transports, next_turn, passthrough, records, routes, sessions, tool_error, unreadable, verbs,
+    mcp_transports, next_turn, passthrough, records, routes, scope, sessions, tool_error, unreadable, verbs,
 };
 
 const ON_BOTH_PROTOCOLS: &[&[(&str, Story)]] = &[
@@ -39,7 +39,15 @@ fn http2() -> Result<()> {
 #[test]
 fn setups() -> Result<()> {
     Host::envoy(Protocol::Http1).play(
-        &[config::STORIES, descriptors::STORIES, dynamic::STORIES, floor::STORIES, identity::STORIES, records::STORIES]
-            .concat(),
+        &[
+            config::STORIES,
+            descriptors::STORIES,
+            dynamic::STORIES,
+            floor::STORIES,
+            identity::STORIES,
+            records::STORIES,
+            scope::STORIES,
+        ]
+        .concat(),
     )
 }

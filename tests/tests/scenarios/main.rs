@@ -18,6 +18,7 @@ mod next_turn;
 mod passthrough;
 mod records;
 mod routes;
+mod scope;
 mod sessions;
 mod tool_error;
 mod unreadable;
