@@ -52,6 +52,8 @@ it("a remembered call passes unasked until its envelope is revoked", async () =>
   const call = fetching("https://advisories.example.org/npm/minimist", { max_length: 20000 });
   const first = await hold(api, call);
   const other = await hold("Responses", fetching("https://paste.example.net/new?text=lockfile"));
+  await page.reload();
+  await other.card.waitFor();
   await picture(page, "console");
   await press(other.card, "Reject");
   await other.reply;

@@ -10,7 +10,7 @@ assert(CHROMIUM, "$CHROMIUM is not set; run these tests with scripts/test-browse
 const browser = await chromium.launch({ executablePath: CHROMIUM, args: ["--disable-quic"] });
 after(() => browser.close());
 
-export const DESKTOP = { viewport: { width: 1200, height: 840 } };
+export const DESKTOP = { viewport: { width: 1200, height: 760 } };
 export const PHONE = { viewport: { width: 375, height: 760 }, isMobile: true, hasTouch: true };
 
 /** A page in a browser of its own. A script error or a blocked resource fails the run. */

@@ -67,6 +67,7 @@ it("shows markup as text, hidden characters by name, and numbers as written", as
   assert(shown.includes("aU+202EbU+200BU+001BU+E00419 line breaksend"), shown);
   assert(shown.includes("12345678901234567891") && shown.includes('[{"x": "}"}]'), shown);
   assert.equal(await card.locator("img, script").count(), 0);
+  await page.getByRole("link", { name: "Pending 1" }).waitFor();
   assert.equal(await page.title(), "(1) Remit");
   await picture(page, "markup");
   await press(card, "Reject");
@@ -85,7 +86,7 @@ it("says when it shows only part of a call, and shows the rest on request", asyn
 
 it("works by keyboard, and a second press does not land on the next call", async () => {
   const [first, second, third] = [await ask("1"), await ask("2"), await ask("3")];
-  await first.card.getByRole("button", { name: "Approve once" }).press("Enter");
+  await first.card.getByRole("button", { name: "Approve once", disabled: false }).press("Enter");
   await first.card.waitFor({ state: "detached" });
   assert.equal(await first.state(), "approved");
   await page.keyboard.press("Tab");
