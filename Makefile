@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli install dist test test-oldest-envoy conformance peers lint demo bench
+.PHONY: build module cli install dist test test-oldest-envoy conformance examples peers lint demo bench
 
 build: module cli
 
@@ -23,10 +23,10 @@ test: module
 	scripts/with-envoy scripts/test-clients
 	scripts/with-envoy scripts/test-typescript
 	scripts/with-envoy scripts/test-browser
+	scripts/with-envoy scripts/test-deploy
 
 test-oldest-envoy: module
 	scripts/with-oldest-envoy cargo test --workspace --test scenarios envoy::
-	cargo test --workspace --test demo --no-run
 	scripts/with-oldest-envoy scripts/test-browser approval
 
 # --workspace resolves the same features as `make test` does, so nothing is compiled again.
@@ -34,8 +34,13 @@ test-oldest-envoy: module
 conformance: module
 	scripts/with-envoy cargo test --workspace --test conformance
 	cargo test --workspace --test coding_conformance --test floor_conformance --test scope_conformance -- --nocapture --test-threads 1
-	cargo test --workspace --test demo --no-run
+	cargo test --workspace --test demo --test cli --no-run
 	scripts/with-envoy scripts/test-recordings
+	scripts/with-envoy scripts/test-deploy kubernetes
+
+examples:
+	cargo build --package remit-cli
+	scripts/examples envoy
 
 peers: module
 	scripts/peers

@@ -1,4 +1,4 @@
-//! The scripted provider and the MCP server on one loopback port.
+//! The scripted provider and the MCP server on one port, which is on loopback unless it is chosen.
 
 use std::{io, net::SocketAddr, sync::Arc};
 
@@ -20,15 +20,23 @@ pub struct Upstream {
 
 impl Upstream {
     pub fn start() -> io::Result<Self> {
+        Self::start_at(ANY_PORT)
+    }
+
+    pub fn start_at(address: SocketAddr) -> io::Result<Self> {
         let release = Arc::default();
         let router = provider::router(&release).merge(mcp::router());
-        Ok(Self { release, ..Self::serve(router)? })
+        Ok(Self { release, ..Self::bind(router, address)? })
     }
 
     /// Serves these routes instead.
     pub fn serve(router: Router) -> io::Result<Self> {
+        Self::bind(router, ANY_PORT)
+    }
+
+    fn bind(router: Router, address: SocketAddr) -> io::Result<Self> {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-        let listener = runtime.block_on(TcpListener::bind(ANY_PORT))?;
+        let listener = runtime.block_on(TcpListener::bind(address))?;
         let address = listener.local_addr()?;
         // Without this, small events wait for the previous one's acknowledgement.
         let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));

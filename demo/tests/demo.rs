@@ -32,8 +32,7 @@ fn the_demo_fails_behind_a_filter_that_judges_nothing() {
 #[test]
 fn envoy_accepts_the_example_config() {
     let folder = tempfile::tempdir().unwrap();
-    fs::create_dir(folder.path().join("dist")).unwrap();
-    fs::copy(remit_demo::module(), folder.path().join("dist/remit.wasm")).unwrap();
+    fs::copy(remit_demo::module(), folder.path().join("remit.wasm")).unwrap();
     let output = Command::new(envoy::program())
         .args(["--mode", "validate", "--config-path"])
         .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/../envoy/envoy.yaml"))

@@ -28,7 +28,7 @@ impl Mesh<'_> {
             (Some(image), true) => {
                 let container = json!({
                     "image": image.trim(),
-                    "command": ["remit", "serve", "--listen", format!("0.0.0.0:{PORT}"), "--database", "sqlite:///data/remit.db"],
+                    "command": ["remit", "serve", "--listen", format!("0.0.0.0:{PORT}"), "--state", "/data/console"],
                     "envFrom": [{"secretRef": {"name": NAME}}],
                     "readinessProbe": {"httpGet": {"path": "/healthz", "port": PORT}},
                 });

@@ -1,5 +1,5 @@
 //! `remit-demo` plays the demo. `remit-demo serve [CHANGES]` runs the same servers for another
-//! client; see [`Changes`].
+//! client; see [`Changes`]. `remit-demo provider IP:PORT` runs the scripted servers alone.
 
 mod agent;
 mod scenes;
@@ -21,7 +21,7 @@ use serde_json::{Map, Value, json};
 use crate::{agent::Agent, scenes::SCENES};
 
 const LISTENER: &str = "agent";
-const USAGE: &str = r#"usage: remit-demo [serve ['{"config": {..}, "claims": {..}, "upstream": "127.0.0.1:PORT"}']]"#;
+const USAGE: &str = r#"usage: remit-demo [serve ['{"config": {..}, "claims": {..}, "upstream": "127.0.0.1:PORT"}'] | provider IP:PORT]"#;
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
@@ -30,6 +30,12 @@ fn main() -> Result<()> {
         [command] if command == "serve" => serve(&Stage::start(Changes::default())?),
         [command, changes] if command == "serve" => {
             serve(&Stage::start(serde_json::from_slice(changes.as_encoded_bytes()).context(USAGE)?)?)
+        }
+        [command, address] if command == "provider" => {
+            let _serving = Upstream::start_at(address.to_string_lossy().parse().context(USAGE)?)?;
+            loop {
+                std::thread::park();
+            }
         }
         _ => bail!(USAGE),
     }

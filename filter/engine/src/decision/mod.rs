@@ -187,7 +187,16 @@ pub enum Stage {
 
 impl Stage {
     /// All stages.
-    pub const ALL: &[Self] = &[Self::None, Self::Wire, Self::Descriptor, Self::Drift, Self::Floor, Self::Scope];
+    pub const ALL: &[Self] = &[
+        Self::None,
+        Self::Wire,
+        Self::Descriptor,
+        Self::Drift,
+        Self::Floor,
+        Self::Scope,
+        Self::Dynamic,
+        Self::Coherence,
+    ];
 
     /// The word used in records and metric names.
     pub fn name(self) -> &'static str {
