@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli install dist test test-oldest-envoy conformance examples peers lint demo bench
+.PHONY: build module cli install dist test test-oldest-envoy test-install conformance examples peers lint demo bench
 
 build: module cli
 
@@ -41,6 +41,11 @@ conformance: module
 examples:
 	cargo build --package remit-cli
 	scripts/examples envoy
+
+# Two release builds of the last commit.
+test-install: module
+	cargo test --workspace --test demo --no-run
+	scripts/with-envoy scripts/test-install
 
 peers: module
 	scripts/peers

@@ -21,7 +21,7 @@ pub struct Flags {
     #[arg(long, value_name = "TYPE", requires = "for_exe")]
     for_agent: Option<String>,
 
-    /// The agent's executable; symbolic links are resolved if it exists here
+    /// The agent's executable; links are resolved if it exists here, and a version in the path becomes *
     #[arg(long, value_name = "PATH", requires = "for_agent")]
     for_exe: Option<PathBuf>,
 
@@ -75,9 +75,14 @@ fn workload(typed: &str) -> Result<Identity, &'static str> {
 /// Descriptors are often signed away from the machine that runs the agent.
 fn subject(exe: &Path) -> Result<String> {
     let exe = Path::new(exe.to_str().context("--for-exe is not UTF-8")?.trim());
-    let path = exe.canonicalize().unwrap_or_else(|_| exe.components().collect());
-    if path.is_relative() {
+    let subject = crate::program::subject(exe)?;
+    if Path::new(&subject).is_relative() {
         bail!(Usage(format!("--for-exe {} does not exist here; give its absolute path", exe.display())));
     }
-    Ok(path.to_str().context("--for-exe leads to a path that is not UTF-8")?.into())
+    Ok(subject)
+}
+
+/// Words as a shell would take them back.
+pub fn quoted<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
 }

@@ -1,11 +1,16 @@
 //! Reading and changing the filter's config file.
 
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use ed25519_compact::PublicKey;
 use remit_config::Config;
 pub use remit_config_file::{DESCRIPTORS, Document, Edit, TRUSTED_KEY, descriptors, load, read};
 use remit_engine::Mode;
 use remit_engine::descriptor::Report as Standing;
+use serde_json::Value;
 
-use crate::time;
+use crate::{agent, time};
 
 pub const DEFAULT: &str = "remit.json";
 
@@ -27,4 +32,34 @@ pub fn warnings(config: &Config) -> Vec<String> {
         warnings.push("the mode is `observe`: the filter records its verdicts and stops nothing".into());
     }
     warnings
+}
+
+/// The valid ones among the keys that the config trusts.
+pub fn trusted_keys(document: &Document) -> Vec<PublicKey> {
+    let typed = match document.value(TRUSTED_KEY) {
+        Some(Value::Array(keys)) => keys,
+        one => Vec::from_iter(one),
+    };
+    typed.iter().filter_map(|key| remit_config::public_key(key.as_str()?).ok()).collect()
+}
+
+pub fn revoke(document: &mut Document, ids: &[String]) -> Result<()> {
+    extend(document, &["intent_descriptor", "revoked"], ids)
+}
+
+/// Adds what it lacks to the list of strings at `path`.
+pub fn extend(document: &mut Document, path: &[&str], items: &[String]) -> Result<()> {
+    let list = document.value(path).map(serde_json::from_value::<Vec<String>>).transpose();
+    let list = list.with_context(|| format!("{} must be a list of strings", path.join(".")))?.unwrap_or_default();
+    let new = items.iter().filter(|item| !list.contains(item));
+    document.set(path, list.iter().chain(new).cloned().collect())
+}
+
+/// The flag that another command needs to use this config, with its leading space.
+pub fn flag(path: &Path) -> String {
+    if path == Path::new(DEFAULT) {
+        String::new()
+    } else {
+        format!(" --config {}", agent::quoted([&*path.to_string_lossy()]))
+    }
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod call;
+mod canary;
 mod commands;
 mod config;
 mod console;
@@ -14,8 +15,10 @@ mod key;
 mod manifest;
 mod module;
 mod permit;
+mod program;
 mod recording;
 mod report;
+mod run;
 mod time;
 mod volume;
 
@@ -27,16 +30,13 @@ use clap::Parser;
 use crate::commands::Command;
 use crate::report::Format;
 
-/// Sign statements of what an AI agent is for, and test them as the Envoy filter would
+/// Sign statements of what an AI agent is for, and hold its tool calls to them
 #[derive(Parser)]
 #[command(name = "remit", version)]
 #[command(after_help = "\
 From an empty folder:
-  remit keygen --out issuer.key --passphrase
-  remit enable --pubkey <the key that keygen printed>
-  remit issue --key issuer.key --purpose 'Audit dependencies' --access-mode read_only \\
-      --for-agent claude-code --for-exe /usr/local/bin/claude
-  remit verify
+  remit init --purpose 'Audit dependencies' --access-mode read_only -- claude
+  remit run -- claude
   remit check write_file '{\"path\": \"package.json\"}'
 
 Exit codes:

@@ -23,6 +23,8 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// The parts of the input that the answer leaves out. With any, the command has failed.
     pub errors: Vec<String>,
+    /// Another program's exit code, to be passed on.
+    pub code: Option<u8>,
     is_silent: bool,
     json: Value,
     members: BTreeMap<&'static str, Box<RawValue>>,
@@ -93,7 +95,7 @@ impl Format {
             Err(error) => return self.print_error(&error),
         };
         let answer = if report.refused { REFUSED } else { DONE };
-        let code = if report.errors.is_empty() { answer } else { FAILED };
+        let code = report.code.unwrap_or(if report.errors.is_empty() { answer } else { FAILED });
         if self == Self::Json && !report.is_silent {
             return match report.into_json() {
                 Ok(text) => emit([text], [""; 0], code),
@@ -153,7 +155,7 @@ fn write_lines(stream: impl Write, lines: impl IntoIterator<Item: Display>) -> i
 }
 
 /// Escapes what a terminal acts on or hides. The escapes are JSON's, so a line of JSON keeps its value.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for character in text.chars() {
         // Rust's own table of printable characters; the leading letter lets accents through.

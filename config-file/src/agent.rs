@@ -15,6 +15,9 @@ pub fn to_json(identity: &Identity) -> Value {
 /// Why no traffic will ever be this agent's, if that is so.
 pub fn mismatch(source: Option<&Source>, identity: &Identity) -> Option<String> {
     let resolved = match source.filter(|source| !resolves(source, identity))? {
+        Source::Static(only) if !resolves(&Source::Peer, identity) => {
+            return Some(format!("only `remit run` will use this: the config's own `identity` is {}", display(only)));
+        }
         Source::Static(only) => display(only),
         Source::Peer => "SPIFFE ids".into(),
         Source::Workload { trust_domain } => format!("spiffe://{trust_domain}/ns/*/sa/*"),

@@ -2,6 +2,7 @@
 
 use remit_config::Config;
 use remit_engine::descriptor::{Report as Standing, Status};
+use remit_engine::identity::Source;
 use serde::Serialize;
 use serde_json::Value;
 
@@ -44,9 +45,13 @@ impl Row {
         let is_live = matches!(status, Status::Bound | Status::NotBegun);
         let mismatch = identity.as_ref().filter(|_| is_live);
         let mismatch = mismatch.and_then(|identity| agent::mismatch(config.identity.as_ref(), identity));
+        // `remit run` resolves each command itself, so one config serves several local agents.
+        let is_for_run = matches!(config.identity, Some(Source::Static(_)))
+            && identity.as_ref().is_some_and(|identity| !agent::resolves(&Source::Peer, identity));
         Self {
             binds: mismatch.is_none() && status == Status::Bound,
-            is_sound: mismatch.is_none() && (is_live || matches!(status, Status::Superseded { .. } | Status::Revoked)),
+            is_sound: (mismatch.is_none() || is_for_run)
+                && (is_live || matches!(status, Status::Superseded { .. } | Status::Revoked)),
             status: if mismatch.is_some() { "identity_mismatch" } else { status.name() },
             reason: mismatch.unwrap_or_else(|| status.to_string()),
             agent: identity.as_ref().map(agent::display),

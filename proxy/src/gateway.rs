@@ -132,7 +132,7 @@ impl Gateway {
             "lb_policy": "CLUSTER_PROVIDED",
             "cluster_type": extension("envoy.clusters.dynamic_forward_proxy", kind, dns_cache()),
             "connect_timeout": "10s",
-            "circuit_breakers": roomy(),
+            "circuit_breakers": resource::roomy(),
             "upstream_connection_options": {"tcp_keepalive": {"keepalive_time": 60}},
             "transport_socket": tls.then(|| upstream_tls(&self.trusted_ca, None)),
         })
@@ -146,7 +146,7 @@ impl Callout {
         let tls = url.tls.then(|| upstream_tls(trusted_ca, Some(&url.host)));
         with(
             resource::cluster(cluster, &url.host, url.port),
-            json!({"circuit_breakers": roomy(), "transport_socket": tls}),
+            json!({"circuit_breakers": resource::roomy(), "transport_socket": tls}),
         )
     }
 }
@@ -182,10 +182,4 @@ pub fn write_live(file: &Path, filter: Value) -> io::Result<()> {
 
 fn dns_cache() -> Value {
     json!({"dns_cache_config": {"name": "routes", "dns_lookup_family": "V4_PREFERRED"}})
-}
-
-/// Each stream and each held call keeps a connection of its own for a long time.
-fn roomy() -> Value {
-    const MANY: u32 = 100_000;
-    json!({"thresholds": [{"max_connections": MANY, "max_pending_requests": MANY, "max_requests": MANY}]})
 }

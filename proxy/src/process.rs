@@ -15,6 +15,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use chunked_transfer::Decoder;
 use nix::{sys::signal, unistd::Pid};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -48,10 +49,20 @@ pub enum Error {
     NoListener(String),
     #[error("cannot reach Envoy's admin socket: {0}")]
     Admin(io::Error),
-    #[error("cannot use Envoy's working files")]
+    #[error("cannot use Envoy's working files: {0}")]
     Files(#[from] io::Error),
-    #[error("Envoy wrote unexpected JSON")]
+    #[error("Envoy wrote unexpected JSON: {0}")]
     Json(#[from] serde_json::Error),
+}
+
+impl Error {
+    /// One line, with only the end of Envoy's log.
+    pub fn brief(&self) -> String {
+        let text = self.to_string();
+        let lines = Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
+        let tail = lines.iter().skip(lines.len().saturating_sub(3).max(1));
+        Vec::from_iter(lines.first().into_iter().chain(tail).copied()).join(" ")
+    }
 }
 
 /// The Envoy binary: `$ENVOY`, else `envoy` on the PATH.
@@ -163,11 +174,13 @@ impl Envoy {
         let fetch = || {
             let mut socket = UnixStream::connect(self.folder.path().join(ADMIN))?;
             socket.set_read_timeout(Some(PATIENCE))?;
-            // An HTTP/1.0 reply is not chunked, and ends with the connection.
-            write!(socket, "GET {path} HTTP/1.0\r\nhost: admin\r\n\r\n")?;
+            socket.write_all(format!("GET {path} HTTP/1.1\r\nhost: admin\r\nconnection: close\r\n\r\n").as_bytes())?;
             let reply = io::read_to_string(socket)?;
-            let parts = reply.split_once("\r\n\r\n").filter(|(head, _)| head.split(' ').nth(1) == Some("200"));
-            Ok(parts.ok_or_else(|| io::Error::other(reply.clone()))?.1.to_owned())
+            match reply.split_once("\r\n\r\n").filter(|(head, _)| head.starts_with("HTTP/1.1 200")) {
+                Some((head, body)) if head.contains("chunked") => io::read_to_string(Decoder::new(body.as_bytes())),
+                Some((_, body)) => Ok(body.to_owned()),
+                None => Err(io::Error::other(reply)),
+            }
         };
         fetch().map_err(Error::Admin)
     }

@@ -84,6 +84,12 @@ pub fn cluster(name: &str, host: &str, port: u16) -> Value {
     })
 }
 
+/// Circuit breakers with room for many. Each stream and each held call keeps a connection of its own for a long time.
+pub fn roomy() -> Value {
+    const MANY: u32 = 100_000;
+    json!({"thresholds": [{"max_connections": MANY, "max_pending_requests": MANY, "max_requests": MANY}]})
+}
+
 /// A cluster's `typed_extension_protocol_options`.
 pub fn protocol_options(options: Value) -> Value {
     const TYPE: &str = "upstreams.http.v3.HttpProtocolOptions";

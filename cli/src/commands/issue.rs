@@ -14,6 +14,7 @@ use super::show::describe;
 use crate::config::{self, Document, Edit};
 use crate::key::{self, IssuerKey, passphrase};
 use crate::report::{Refusal, Report, Usage};
+use crate::run::registry;
 use crate::{agent, permit, time};
 
 /// Sign a descriptor and add it to the config
@@ -31,6 +32,20 @@ Examples:
       --for-workload spiffe://cluster.local/ns/shop/sa/support --user-turns untrusted \\
       --permit 'refund amount>=0 amount<=100 currency=EUR|USD order~eu-*'")]
 pub struct Issue {
+    #[command(flatten)]
+    request: Request,
+
+    /// The issuer's private key
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+
+    #[command(flatten)]
+    passphrase: passphrase::Source,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Request {
     /// What the agent is for, in words
     #[arg(long, value_name = "TEXT")]
     purpose: String,
@@ -40,7 +55,7 @@ pub struct Issue {
     access_mode: AccessMode,
 
     #[command(flatten)]
-    agent: agent::Flags,
+    pub agent: agent::Flags,
 
     /// The kinds of action it may take: fs.read, fs.write, fs.delete, exec, http.get, http.post
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
@@ -77,24 +92,24 @@ pub struct Issue {
     /// How long it lasts from its start
     #[arg(long, value_name = "DAYS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..))]
     valid_days: u16,
-
-    /// The issuer's private key
-    #[arg(long, value_name = "FILE")]
-    key: PathBuf,
-
-    #[command(flatten)]
-    passphrase: passphrase::Source,
 }
 
 impl Issue {
     pub fn run(self, path: &Path) -> Result<Report> {
-        let identity = self.agent.identity()?.ok_or_else(agent::missing)?;
-        let mut claims = self.claims(&identity)?;
+        let identity = self.request.agent.identity()?.ok_or_else(agent::missing)?;
+        let claims = self.request.claims(&identity)?;
         // Before the lock, since this may wait at a prompt.
         let key = IssuerKey::read(&self.key, &self.passphrase)?;
 
-        let (edit, mut document) = Edit::begin(path)?;
-        check_trust(path, &document, &key)?;
+        self.request.sign(path, Edit::begin(path)?, claims, &key)
+    }
+}
+
+impl Request {
+    /// Gives the claims their window, signs them, and commits the edit.
+    pub fn sign(&self, path: &Path, edit: (Edit, Document), mut claims: Claims, key: &IssuerKey) -> Result<Report> {
+        let ((edit, mut document), identity) = (edit, claims.agent.identity());
+        check_trust(path, &document, key)?;
         let source = document.value(config::IDENTITY).is_none().then(|| agent::fitting_source(&identity));
         if let Some(source) = &source {
             document.set(config::IDENTITY, source.clone())?;
@@ -127,12 +142,12 @@ impl Issue {
         if let Some(source) = source {
             report.hint(format!("The config had no `identity`; it is now {source}"));
         }
-        report.hint("It takes effect when the proxy loads this config.");
+        registry::await_live(path, loaded.digest, &mut report)?;
         Ok(report)
     }
 
     /// All but the window.
-    fn claims(&self, identity: &Identity) -> Result<Claims> {
+    pub fn claims(&self, identity: &Identity) -> Result<Claims> {
         Ok(Claims {
             v: Claims::VERSION,
             jti: hex::encode(key::random::<12>()?),
@@ -152,17 +167,18 @@ impl Issue {
 }
 
 fn check_trust(path: &Path, document: &Document, key: &IssuerKey) -> Result<()> {
-    let trusted = document.value(config::TRUSTED_KEY).and_then(|it| remit_config::public_key(it.as_str()?).ok());
-    let problem = match trusted {
+    let trusted = config::trusted_keys(document);
+    let problem = match trusted.first() {
         None => "trusts no key".into(),
-        Some(other) if other != key.pair().pk => format!("trusts another key, {}", hex::encode(*other)),
+        Some(other) if !trusted.contains(&key.pair().pk) => format!("trusts another key, {}", hex::encode(**other)),
         Some(_) if document.value(config::ENABLED) != Some(json!(true)) => "does not enable descriptors".into(),
         Some(_) => return Ok(()),
     };
     bail!(Refusal(format!(
-        "the descriptor would not bind: {} {problem}. To trust this key: remit enable --pubkey {}",
+        "the descriptor would not bind: {} {problem}. To trust this key: remit enable --pubkey {}{}",
         path.display(),
-        key.public_hex()
+        key.public_hex(),
+        if trusted.is_empty() { "" } else { " --keep" }
     )))
 }
 

@@ -9,7 +9,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use crate::input::folder_of;
-use crate::key::{IssuerKey, passphrase};
+use crate::key::{
+    IssuerKey,
+    passphrase::{self, Passphrase},
+};
 use crate::report::{Refusal, Report};
 use crate::volume::Machine;
 
@@ -35,42 +38,54 @@ pub struct Keygen {
 
 impl Keygen {
     pub fn run(self) -> Result<Report> {
-        let out = self.out.display();
-        let name = self.out.file_name();
-        let name = name.filter(|_| !self.out.is_dir() && !out.to_string().ends_with('/'));
-        let name = name.with_context(|| format!("--out {out} is a folder; add a file name"))?;
-        let folder = folder_of(&self.out).canonicalize();
-        let folder = folder.with_context(|| format!("cannot open the folder of {out}"))?;
-        let path = folder.join(name);
-        if path.symlink_metadata().is_ok() {
-            bail!(Refusal(format!("{out} exists, and keygen never overwrites; choose another --out")));
-        }
-
-        let passphrase = self.passphrase.choose()?;
-        if passphrase.is_none()
-            && let Err(unfit) = Machine::this().admit_plain_key(&folder)
-        {
-            bail!(Refusal(format!(
-                "will not write a key with no passphrase to {}: {unfit}. Choose an encrypted \
-                 volume, or encrypt the key with --passphrase, --passphrase-file or {}",
-                path.display(),
-                passphrase::VARIABLE
-            )));
-        }
-        let key = IssuerKey::generate()?;
-        let text = key.to_openssh(passphrase.as_ref())?;
-        write_new(&path, &text, passphrase.is_none()).with_context(|| format!("cannot write {out}"))?;
-
+        let Created { key, path, encrypted } = create(&self.out, || self.passphrase.choose())?;
         let public = key.public_hex();
         let mut report = Report::new(json!({
             "public_key": public,
             "path": path.to_string_lossy(),
-            "encrypted": passphrase.is_some(),
+            "encrypted": encrypted,
         }));
         report.line(&public);
-        report.hint(format!("Wrote {out}. Next: remit enable --pubkey {public}"));
+        report.hint(format!("Wrote {}. Next: remit enable --pubkey {public}", self.out.display()));
         Ok(report)
     }
+}
+
+pub struct Created {
+    pub key: IssuerKey,
+    path: PathBuf,
+    encrypted: bool,
+}
+
+/// Makes a key and writes it, asking for a passphrase only once the place is known to be free.
+pub fn create(typed: &Path, passphrase: impl FnOnce() -> Result<Option<Passphrase>>) -> Result<Created> {
+    let out = typed.display();
+    let name = typed.file_name();
+    let name = name.filter(|_| !typed.is_dir() && !out.to_string().ends_with('/'));
+    let name = name.with_context(|| format!("--out {out} is a folder; add a file name"))?;
+    let folder = folder_of(typed).canonicalize();
+    let folder = folder.with_context(|| format!("cannot open the folder of {out}"))?;
+    let path = folder.join(name);
+    if path.symlink_metadata().is_ok() {
+        bail!(Refusal(format!("{out} exists, and keygen never overwrites; choose another --out")));
+    }
+
+    let passphrase = passphrase()?;
+    if passphrase.is_none()
+        && let Err(unfit) = Machine::this().admit_plain_key(&folder)
+    {
+        bail!(Refusal(format!(
+            "will not write a key with no passphrase to {}: {unfit}. Choose an encrypted \
+                 volume, or encrypt the key with --passphrase, --passphrase-file or {}",
+            path.display(),
+            passphrase::VARIABLE
+        )));
+    }
+    let key = IssuerKey::generate()?;
+    let text = key.to_openssh(passphrase.as_ref())?;
+    write_new(&path, &text, passphrase.is_none()).with_context(|| format!("cannot write {out}"))?;
+
+    Ok(Created { key, path, encrypted: passphrase.is_some() })
 }
 
 /// `create_new` also refuses a symlink that appeared since the checks.

@@ -4,15 +4,20 @@ mod accounts;
 mod approvals;
 mod check;
 mod completions;
+mod doctor;
 mod enable;
 mod grant;
+mod init;
 mod issue;
 mod keygen;
 mod module;
 mod render;
 mod replay;
+mod revoke;
+mod run;
 mod serve;
 mod show;
+mod status;
 mod suggest;
 mod thresholds;
 mod verify;
@@ -25,9 +30,14 @@ use crate::report::{Format, Report};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Init(Box<init::Init>),
+    Run(Box<run::Run>),
     Keygen(keygen::Keygen),
     Enable(enable::Enable),
     Issue(Box<issue::Issue>),
+    Revoke(revoke::Revoke),
+    Status(status::Status),
+    Doctor(doctor::Doctor),
     Verify(verify::Verify),
     Show(show::Show),
     Check(check::Check),
@@ -46,9 +56,14 @@ pub enum Command {
 impl Command {
     pub fn run(self, config: &Path, format: Format) -> Result<Report> {
         match self {
+            Self::Init(command) => command.run(config),
+            Self::Run(command) => command.run(config),
             Self::Keygen(command) => command.run(),
             Self::Enable(command) => command.run(config),
             Self::Issue(command) => command.run(config),
+            Self::Revoke(command) => command.run(config),
+            Self::Status(command) => command.run(config),
+            Self::Doctor(command) => command.run(),
             Self::Verify(command) => command.run(config),
             Self::Show(command) => command.run(config),
             Self::Check(command) => command.run(config),

@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result};
 use remit_config::Digest;
+use remit_engine::typed;
+use remit_protocol::coherence::Api;
 use remit_proxy::resource::Wasm;
 use remit_proxy::{Callout, Url};
 use serde_json::{Map, Value, json};
@@ -60,7 +62,7 @@ impl Plugin {
         let console = self.text("/console/cluster").map(|name| Callout { cluster: name.into(), url: console.clone() });
         let mut callouts = Vec::from_iter(console);
         if let Some(name) = self.text("/dynamic/coherence/cluster") {
-            let authority = self.text("/dynamic/coherence/authority").unwrap_or("api.anthropic.com");
+            let authority = self.text("/dynamic/coherence/authority").unwrap_or_default();
             let url = format!("https://{authority}").parse().context("cannot use dynamic.coherence.authority")?;
             callouts.push(Callout { cluster: name.into(), url });
         }
@@ -69,7 +71,12 @@ impl Plugin {
 
     /// What the VM needs of Envoy's environment.
     pub fn variables(&self) -> Vec<String> {
-        let key = self.text("/dynamic/coherence/key_variable").unwrap_or("ANTHROPIC_API_KEY");
+        let key = self.text("/dynamic/coherence/key_variable");
+        let api = self
+            .json
+            .pointer("/dynamic/coherence/api")
+            .and_then(|api| typed::from_json(api.to_string().as_bytes()).ok());
+        let key = key.unwrap_or(Api::default_key_variable(api.unwrap_or_default()));
         let key = self.text("/dynamic/coherence/cluster").map(|_| key);
         let credential = self.has_console().then_some(remit_protocol::CREDENTIAL_VARIABLE);
         credential.into_iter().chain(key).map(str::to_owned).collect()

@@ -15,6 +15,9 @@ use zeroize::Zeroizing;
 use self::passphrase::Passphrase;
 use crate::input;
 
+/// The name that `remit init` gives a key, and that the floor protects.
+pub const DEFAULT: &str = "issuer.key";
+
 pub struct IssuerKey(KeyPair);
 
 impl IssuerKey {

@@ -36,6 +36,11 @@ impl Source {
         Ok(Some(passphrase))
     }
 
+    /// The passphrase for a new key that must have one.
+    pub fn require(&self) -> Result<Option<Passphrase>> {
+        self.choose()?.map_or_else(|| Self { prompt: true, file: None }.choose(), |given| Ok(Some(given)))
+    }
+
     /// The passphrase of a key that is known to need one.
     pub fn recall(&self) -> Result<Passphrase> {
         self.given()?.map_or_else(|| ask(PROMPT), Ok)

@@ -39,7 +39,7 @@ pub struct Envoy {
     ca_file: PathBuf,
 
     /// Where Envoy reaches the console, if the config has one
-    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:7364")]
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8790")]
     console: Url,
 
     /// Open Envoy's admin port, for metrics. The agent must not be able to reach it

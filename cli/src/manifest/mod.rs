@@ -27,7 +27,10 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = config::read(path)?;
+        Self::parse(path, config::read(path)?)
+    }
+
+    pub fn parse(path: &Path, bytes: Vec<u8>) -> Result<Self> {
         let config = config::load(path, &bytes)?;
         Ok(Self { config, json: serde_json::from_str(String::from_utf8(bytes)?.trim_start_matches(BOM))? })
     }

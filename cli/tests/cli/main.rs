@@ -10,6 +10,8 @@ mod issue;
 mod keys;
 mod output;
 mod replay;
+mod revoke;
+mod run;
 mod scope;
 mod suggest;
 mod support;

@@ -38,12 +38,23 @@ impl Folder {
     }
 
     pub fn shell(&self, script: &str) -> Run {
+        let done = self.command(script).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { code: done.status.code(), out: text(done.stdout), err: text(done.stderr) }
+    }
+
+    /// A shell that knows only where `remit`, Envoy and the module are.
+    pub fn command(&self, script: &str) -> Command {
         let binary = PathBuf::from(env!("CARGO_BIN_EXE_remit"));
         let path = format!("{}:/usr/bin:/bin", binary.parent().unwrap().display());
         let mut shell = Command::new("/bin/sh");
-        let done = shell.args(["-c", script]).env_clear().env("PATH", path).current_dir(&self.0).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { code: done.status.code(), out: text(done.stdout), err: text(done.stderr) }
+        shell.args(["-c", script]).env_clear().env("PATH", path).current_dir(&self.0);
+        shell.env("ENVOY", remit_proxy::program()).env("REMIT_WASM", remit_demo::module());
+        if script.contains("remit run") {
+            fs::create_dir_all(self.path("tmp")).unwrap();
+            shell.env("TMPDIR", self.path("tmp"));
+        }
+        shell
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,20 +1,17 @@
 //! What holds for a whole Envoy process.
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
 
+use remit_proxy::{Folder, resource};
 use serde_json::{Value, json};
 
-use super::{Envoy, Error, Listener, listener::address};
-use crate::http::ANY_PORT;
-
-/// The parts of the module's metric names that become labels: `remit.….TAG.VALUE`.
-const METRIC_TAGS: [&str; 3] = ["verb", "stage", "reason"];
+use super::{Envoy, Error, Listener};
 
 /// An Envoy that has yet to start.
 #[derive(Clone, Debug)]
 pub struct Bootstrap {
     listeners: Vec<Listener>,
-    pub(super) workers: usize,
+    workers: usize,
     node_metadata: BTreeMap<String, String>,
     logs_exchanges: bool,
 }
@@ -49,18 +46,18 @@ impl Bootstrap {
 
     /// Starts [`program`](super::program) and waits until it serves.
     pub fn start(&self) -> Result<Envoy, Error> {
-        Envoy::start(self)
+        let folder = Folder::new()?;
+        let bootstrap = self.render(&folder);
+        remit_proxy::Envoy::start(folder, &bootstrap, self.workers, &[]).map(Envoy)
     }
 
-    pub(super) fn render(&self, access_log: &Path) -> Value {
-        let logger = self.logs_exchanges.then(|| logger(access_log));
+    fn render(&self, folder: &Folder) -> Value {
+        let logger = self.logs_exchanges.then(|| logger(folder));
         let listeners = self.listeners.iter();
-        let tags = METRIC_TAGS
-            .map(|tag| json!({"tag_name": tag, "regex": format!(r"^wasmcustom\.remit\..*?(\.{tag}\.([^.]+))")}));
         json!({
             "node": {"id": "remit", "cluster": "remit", "metadata": self.node_metadata},
-            "admin": {"address": address(ANY_PORT)},
-            "stats_config": {"stats_tags": tags},
+            "admin": {"address": folder.admin()},
+            "stats_config": resource::stats_config(),
             "static_resources": {
                 "clusters": Value::from_iter(listeners.clone().map(Listener::cluster).chain(listeners.clone().find_map(Listener::console_cluster))),
                 "listeners": Value::from_iter(listeners.map(|each| each.resource(logger.as_slice()))),
@@ -69,19 +66,13 @@ impl Bootstrap {
     }
 }
 
-fn logger(path: &Path) -> Value {
-    json!({
-        "name": "envoy.access_loggers.file",
-        "typed_config": {
-            "@type": "type.googleapis.com/envoy.extensions.access_loggers.file.v3.FileAccessLog",
-            "path": path.to_string_lossy(),
-            "log_format": {"json_format": {
-                "path": "%REQ(:PATH)%",
-                "request_id": "%REQ(X-REQUEST-ID)%",
-                "status": "%RESPONSE_CODE%",
-                "details": "%RESPONSE_CODE_DETAILS%",
-                "remit": "%FILTER_STATE(wasm.remit:PLAIN)%",
-            }},
-        },
-    })
+fn logger(folder: &Folder) -> Value {
+    let fields = json!({
+        "path": "%REQ(:PATH)%",
+        "request_id": "%REQ(X-REQUEST-ID)%",
+        "status": "%RESPONSE_CODE%",
+        "details": "%RESPONSE_CODE_DETAILS%",
+        "remit": resource::RECORDS,
+    });
+    resource::access_log(Some(&folder.access_log()), fields)
 }

@@ -5,11 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use remit_proxy::resource::{self, file, with};
 use serde_json::{Value, json};
 
 use super::wasm_filter;
-
-const MANY: u32 = 100_000;
 
 /// A loopback listener that speaks HTTP/1.1 and HTTP/2 and sends everything to one upstream.
 #[derive(Clone, Debug)]
@@ -111,11 +110,7 @@ impl Listener {
 
     /// The listener resource. Envoy reads a null as a field left unset.
     pub(super) fn resource(&self, access_log: &[Value]) -> Value {
-        let router = json!({
-            "name": "envoy.filters.http.router",
-            "typed_config": {"@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router"},
-        });
-        let mut filters: Vec<_> = self.filters.iter().cloned().chain([router]).collect();
+        let mut filters = self.filters.clone();
         for vm in filters
             .iter_mut()
             .filter_map(|filter| filter.pointer_mut("/typed_config/config/vm_config")?.as_object_mut())
@@ -126,34 +121,19 @@ impl Listener {
             );
         }
         let manager = json!({
-            "@type": "type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager",
-            "stat_prefix": self.name,
-            "codec_type": "AUTO",
-            "upgrade_configs": [{"upgrade_type": "websocket"}],
             "preserve_external_request_id": true,
             "http_protocol_options": self.http1_options(),
             "http2_protocol_options": self.http2_options(),
             "access_log": access_log,
-            "http_filters": filters,
-            "route_config": {"virtual_hosts": [{
-                "name": self.name,
-                "domains": ["*"],
-                "routes": [{"match": {"prefix": "/"}, "route": {"cluster": self.name, "timeout": "0s"}}],
-            }]},
+            "route_config": {"virtual_hosts": [resource::virtual_host(&self.name, "*", &self.name)]},
         });
-        json!({
-            "name": self.name,
-            "address": address(crate::http::ANY_PORT),
-            // With SO_REUSEPORT the kernel may hand two processes the same free port.
-            "enable_reuse_port": false,
+        let tls = self.mutual_tls.as_ref().map(MutualTls::transport_socket);
+        let more = json!({
             // Connections that are open together land on different workers.
             "connection_balance_config": {"exact_balance": {}},
             "per_connection_buffer_limit_bytes": self.buffer_limit,
-            "filter_chains": [{
-                "filters": [{"name": "envoy.filters.network.http_connection_manager", "typed_config": manager}],
-                "transport_socket": self.mutual_tls.as_ref().map(MutualTls::transport_socket),
-            }],
-        })
+        });
+        with(resource::listener(&self.name, crate::http::ANY_PORT, &filters, manager, tls), more)
     }
 
     pub(super) fn console_cluster(&self) -> Option<Value> {
@@ -165,23 +145,12 @@ impl Listener {
             Protocol::Http1 => json!({"http_protocol_options": self.http1_options()}),
             Protocol::Http2 => json!({"http2_protocol_options": self.http2_options()}),
         };
-        json!({
-            "name": self.name,
-            "connect_timeout": "5s",
-            // Each held call keeps a request to the console open.
-            "circuit_breakers": {"thresholds": [{"max_connections": MANY, "max_requests": MANY, "max_pending_requests": MANY}]},
+        let more = json!({
+            "circuit_breakers": resource::roomy(),
             "per_connection_buffer_limit_bytes": self.buffer_limit,
-            "load_assignment": {
-                "cluster_name": self.name,
-                "endpoints": [{"lb_endpoints": [{"endpoint": {"address": address(self.upstream)}}]}],
-            },
-            "typed_extension_protocol_options": {
-                "envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
-                    "@type": "type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions",
-                    "explicit_http_config": protocol,
-                },
-            },
-        })
+            "typed_extension_protocol_options": resource::protocol_options(json!({"explicit_http_config": protocol})),
+        });
+        with(resource::cluster(&self.name, &self.upstream.ip().to_string(), self.upstream.port()), more)
     }
 
     fn http1_options(&self) -> Value {
@@ -211,12 +180,4 @@ impl MutualTls {
             },
         })
     }
-}
-
-pub(super) fn address(address: SocketAddr) -> Value {
-    json!({"socket_address": {"address": address.ip(), "port_value": address.port()}})
-}
-
-pub(super) fn file(path: &Path) -> Value {
-    json!({"filename": path.to_string_lossy()})
 }

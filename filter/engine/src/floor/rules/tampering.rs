@@ -20,8 +20,8 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "remit.keys",
         reason: "it touches the key that signs descriptors, or issues one",
-        signs: &[Reads(KEYS), Changes(KEYS), ProtectedKey, Runs(&["remit"], &[&["issue", "enable", "keygen"]])],
-        refuses: &["cat issuer.key", "rm /Volumes/Keys/issuer.key", "remit issue --purpose x", "dist/remit --config x keygen"],
+        signs: &[Reads(KEYS), Changes(KEYS), ProtectedKey, Runs(&["remit"], &[&["issue", "enable", "keygen", "init", "revoke"]])],
+        refuses: &["cat issuer.key", "rm /Volumes/Keys/issuer.key", "remit issue --purpose x", "dist/remit --config x keygen", "remit revoke --all"],
         passes: &["ls -l issuer.key", "remit verify", "remit issue --help", "cat src/issuer.rs"],
     },
     Rule {
