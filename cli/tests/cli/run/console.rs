@@ -57,10 +57,12 @@ fn an_agent_that_draws_its_own_screen_gets_a_notification_and_one_ctrl_c() {
 
     let (folder, model) = (asking(), Upstream::start().unwrap());
     let body = "trap 'echo INT >> caught' INT; stty -icanon -echo; printf '<'; env > e; mv e agent.env; \
-                until [ -e quit ]; do sleep 0.05; done; printf '>'; stty sane";
+                while [ -e agent.env ]; do sleep 0.05; done; printf '>'; stty sane";
     script(&folder, "agent", body);
-    let line =
-        format!("script -qefc 'exec {RUN} --upstream anthropic=http://{} -- ./agent' /dev/null", model.address());
+    let line = format!(
+        "script -qefc 'exec env --default-signal {RUN} --upstream anthropic=http://{} -- ./agent' /dev/null",
+        model.address()
+    );
     let mut session = Session::start(&folder, &line);
     session.remit.stdin.as_mut().unwrap().write_all(b"\x03").unwrap();
     until(|| folder.path("caught").exists().then_some(()));
@@ -70,7 +72,7 @@ fn an_agent_that_draws_its_own_screen_gets_a_notification_and_one_ctrl_c() {
         decide(&folder, "reject");
         assert!(!is_allowed(&reply.join().unwrap()));
     });
-    folder.write("quit", "");
+    std::fs::remove_file(folder.path("agent.env")).unwrap();
     let terminal = session.end().exits(0).says("to approve calls, open http://").out;
     let (screen, summary) = terminal.split_once('<').unwrap().1.split_once('>').unwrap();
     assert!(screen.split('\x07').all(|part| part.is_empty() || part.starts_with("\x1b]")), "{screen:?}");

@@ -45,11 +45,18 @@ fn leaves_the_streams_and_the_exit_code_to_the_agent_and_warns_of_silence() {
     folder.shell(&format!("{RUN} --require-traffic -- ./agent 0")).exits(1);
 }
 
+/// A test that runs in the background ignores INT, which only GNU's `env` can undo.
+#[cfg(target_os = "linux")]
 #[test]
 fn passes_signals_on() {
     let (folder, model) = (folder(), Upstream::start().unwrap());
-    script(&folder, "agent", "trap 'echo caught >&2' INT; env > e; mv e agent.env; while :; do sleep 0.05; done");
-    let session = Session::with_model(&folder, &model, "");
+    script(
+        &folder,
+        "agent",
+        "trap 'echo caught >&2' INT; env > e; mv e agent.env; while [ -e agent.env ]; do sleep 0.05; done",
+    );
+    let line = format!("env --default-signal {RUN} --upstream anthropic=http://{} -- ./agent", model.address());
+    let session = Session::start(&folder, &line);
     assert!(session.may_read());
     signal(&session, Signal::SIGINT);
     session.awaits("caught");
