@@ -107,7 +107,9 @@ fn ask(base_url: &str, script: Value) -> ureq::http::Response<ureq::Body> {
     let messages =
         json!([{"role": "user", "content": "Read the files here, fetch https://example.com and run the tests."}]);
     let body = json!({"model": "m", "stream": true, "messages": messages, "script": script});
-    http::post(&http::client(), &format!("{base_url}/v1/messages"), &[http::JSON]).send(body.to_string()).unwrap()
+    let request = http::post(&http::client(), &format!("{base_url}/v1/messages"), &[http::JSON]);
+    // One stream lasts as long as its whole test.
+    request.config().timeout_global(Some(Duration::from_secs(900))).build().send(body.to_string()).unwrap()
 }
 
 #[track_caller]
