@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use wide::u8x16;
 
-use crate::Error;
-
-const BLOCK: usize = 64;
+use crate::{
+    Error,
+    block::{BLOCK, Block, is},
+};
 
 /// Checks the string whose first content byte is at `at`, and returns the position after its closing quote.
 #[inline]
@@ -29,14 +30,10 @@ fn end_of_long(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
     loop {
         let rest = bytes.get(at..).unwrap_or_default();
         // The padding is control bytes, which stop the scan.
-        let mut padded = [0; BLOCK];
-        let block = rest.first_chunk().unwrap_or_else(|| {
-            padded.split_at_mut(rest.len()).0.copy_from_slice(rest);
-            &padded
-        });
-        let escaped = escaped(bits(block, |lanes| is(lanes, b'\\')), &mut starts_escaped);
-        let ends = bits(block, |lanes| is(lanes, b'"') | is_control(lanes));
-        let usual = bits(block, |lanes| is(lanes, b'"') | is(lanes, b'\\') | is(lanes, b'n') | is(lanes, b't'));
+        let block = Block::of(rest);
+        let escaped = block.escaped(&mut starts_escaped);
+        let ends = block.bits(|lanes| is(lanes, b'"') | is_control(lanes));
+        let usual = block.bits(|lanes| is(lanes, b'"') | is(lanes, b'\\') | is(lanes, b'n') | is(lanes, b't'));
         let mut stops = (ends & !escaped) | (escaped & !usual);
         while stops != 0 {
             let offset = stops.trailing_zeros() as usize;
@@ -53,29 +50,6 @@ fn end_of_long(bytes: &[u8], mut at: usize) -> Result<usize, Error> {
     }
 }
 
-/// The bytes that follow an odd run of backslashes. `carry` says so of a block's first byte, and is set for the next.
-///
-/// Adding a run's first bit to the run carries out of its end, which flips the parity for runs that start on odd bits.
-fn escaped(backslashes: u64, carry: &mut bool) -> u64 {
-    const EVEN: u64 = 0x5555_5555_5555_5555;
-    let backslashes = backslashes & !u64::from(*carry);
-    let after_backslash = backslashes << 1 | u64::from(*carry);
-    let even_runs;
-    (even_runs, *carry) = (backslashes & !EVEN & !after_backslash).overflowing_add(backslashes);
-    (EVEN ^ (even_runs << 1)) & after_backslash
-}
-
-#[inline]
-fn bits(block: &[u8; BLOCK], test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let quarters = block.as_chunks().0.iter().rev();
-    quarters.fold(0, |bits, lanes| bits << 16 | u64::from(test(u8x16::from_array(*lanes)).to_bitmask()))
-}
-
-#[inline]
-fn is(lanes: u8x16, byte: u8) -> u8x16 {
-    lanes.simd_eq(u8x16::splat(byte))
-}
-
 #[inline]
 fn is_control(lanes: u8x16) -> u8x16 {
     lanes.min(u8x16::splat(0x1f)).simd_eq(lanes)
@@ -83,10 +57,12 @@ fn is_control(lanes: u8x16) -> u8x16 {
 
 /// Decodes what [`crate::Value::as_escaped`] returns, or several such pieces joined.
 /// Half a surrogate pair becomes U+FFFD.
-pub fn unescape(mut rest: &str) -> Cow<'_, str> {
-    if memchr::memchr(b'\\', rest.as_bytes()).is_none() {
-        return Cow::Borrowed(rest);
-    }
+pub fn unescape(rest: &str) -> Cow<'_, str> {
+    if memchr::memchr(b'\\', rest.as_bytes()).is_none() { Cow::Borrowed(rest) } else { Cow::Owned(decode(rest)) }
+}
+
+#[inline(never)]
+fn decode(mut rest: &str) -> String {
     let mut decoded = String::with_capacity(rest.len());
     while let Some((plain, escaped)) = memchr::memchr(b'\\', rest.as_bytes()).and_then(|at| rest.split_at_checked(at)) {
         decoded.push_str(plain);
@@ -111,5 +87,5 @@ pub fn unescape(mut rest: &str) -> Cow<'_, str> {
         }
     }
     decoded.push_str(rest);
-    Cow::Owned(decoded)
+    decoded
 }

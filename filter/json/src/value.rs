@@ -99,13 +99,11 @@ impl<'a> Value<'a> {
     pub fn field(self, name: &str) -> Result<Option<Value<'a>>, Ambiguous> {
         let mut found: Option<Value<'a>> = None;
         for (key, value) in self.entries().filter(|(key, _)| key.may_spell(name)) {
-            let key = key.as_str().unwrap_or_default();
-            if same_key(&key, name) {
-                if key != name || found.is_some_and(|earlier| earlier.raw() != value.raw()) {
-                    return Err(Ambiguous(name.to_owned()));
-                }
-                found = Some(value);
+            let Some(is_exact) = key.spells(name) else { continue };
+            if !is_exact || found.is_some_and(|earlier| earlier.raw() != value.raw()) {
+                return Err(Ambiguous(name.to_owned()));
             }
+            found = Some(value);
         }
         Ok(found.filter(|value| value.kind() != Kind::Null))
     }
@@ -127,7 +125,9 @@ impl<'a> Value<'a> {
     }
 
     fn clash(self, spell: impl Fn(Cow<'a, str>) -> Cow<'a, str>) -> Option<String> {
-        self.entries().nth(1)?;
+        if self.has_distinct_initials() {
+            return None;
+        }
         let mut members: Vec<_> = self.members().map(|(key, value)| (spell(key), value)).collect();
         members.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         members.windows(2).find_map(|pair| match pair {
@@ -136,10 +136,35 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// Whether each key starts with an ASCII letter of its own, which spares most small objects the sorting.
+    fn has_distinct_initials(self) -> bool {
+        let mut seen = 0u32;
+        self.entries().all(|(key, _)| {
+            let bit = key.initial().filter(u8::is_ascii_alphabetic).map_or(0, |letter| 1 << (letter % 32));
+            let is_new = bit & !seen != 0;
+            seen |= bit;
+            is_new
+        })
+    }
+
+    /// A string's first byte as it stands in the document.
+    fn initial(self) -> Option<u8> {
+        self.text.as_bytes().get(self.span().start + 1).copied()
+    }
+
+    /// Whether this key is exactly the name; `None` if it is not even the name in another letter case.
+    fn spells(self, name: &str) -> Option<bool> {
+        if self.as_escaped() == Some(name) {
+            return Some(true);
+        }
+        let key = self.as_str()?;
+        same_key(&key, name).then(|| key == name)
+    }
+
     /// Rules out most keys by their first byte, before any decoding.
     fn may_spell(self, name: &str) -> bool {
-        match (self.text.as_bytes().get(self.span().start + 1), name.as_bytes().first()) {
-            (Some(first), Some(wanted)) => first.eq_ignore_ascii_case(wanted) || *first == b'\\' || !first.is_ascii(),
+        match (self.initial(), name.as_bytes().first()) {
+            (Some(first), Some(wanted)) => first.eq_ignore_ascii_case(wanted) || first == b'\\' || !first.is_ascii(),
             _ => true,
         }
     }

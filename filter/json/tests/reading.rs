@@ -2,7 +2,7 @@
 #![cfg(test)]
 
 use proptest::{prelude::*, test_runner::RngSeed};
-use remit_json::{Ambiguous, Document, Error, Kind, Value};
+use remit_json::{Ambiguous, Document, Error, Kind, Nesting, Value};
 use serde_json::{Value as Tree, json};
 
 fn tree(value: Value) -> Tree {
@@ -42,6 +42,34 @@ proptest! {
         let text = format!("\"{body}\"");
         let read = Document::parse(text.as_bytes(), 1).ok().map(|document| document.root().as_str().unwrap().into_owned());
         prop_assert_eq!(read, serde_json::from_str::<String>(&text).ok());
+    }
+
+    #[test]
+    fn closes_a_value_where_serde_json_does_however_it_is_cut(
+        inner in text(),
+        string in r#"([\[\]{}a]{1,40}|\\\\|\\"){0,12}"#,
+        size in 1..150usize,
+    ) {
+        let text = format!(r#"["{string}",{inner}]{{"next":"]"}}"#);
+        let mut values = serde_json::Deserializer::from_str(&text).into_iter::<Tree>();
+        values.next().unwrap().unwrap();
+        let mut nesting = Nesting::default();
+        let end = text.as_bytes().chunks(size).enumerate().find_map(|(at, chunk)| Some(at * size + nesting.close(chunk)?));
+        prop_assert_eq!(end, Some(values.byte_offset()));
+    }
+
+    #[test]
+    fn finds_the_repeats_that_serde_json_merges(keys in prop::collection::vec(r"([aAbBq1]|\\u0061|\\u0042){0,2}", 0..4)) {
+        let object = |keys: &[String]| {
+            let members: Vec<_> = keys.iter().enumerate().map(|(at, key)| format!(r#""{key}":{at}"#)).collect();
+            format!("{{{}}}", members.join(","))
+        };
+        let text = object(&keys);
+        let merged: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap();
+        let folded: std::collections::BTreeSet<_> = merged.keys().map(|key| key.to_lowercase()).collect();
+        let document = Document::parse(text.as_bytes(), 1).unwrap();
+        prop_assert_eq!(document.root().repeated_key().is_some(), merged.len() < keys.len());
+        prop_assert_eq!(document.root().case_variant_key().is_some(), folded.len() < keys.len());
     }
 
     #[test]

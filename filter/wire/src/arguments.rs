@@ -1,8 +1,8 @@
 //! A call's arguments: joining their pieces, and the one check that they read alike everywhere.
 
-use remit_json::{Ambiguous, Document, Kind, Value};
+use remit_json::{Ambiguous, Document, Kind, Nesting, Value};
 
-use crate::{Fault, Limits, nesting::Nesting};
+use crate::{Fault, Limits};
 
 /// Reads a call's argument text as the filter does: an object that every client reads alike. No text means `{}`.
 pub fn read_arguments<'a>(text: &'a [u8], limits: &Limits) -> Result<Document<'a>, Fault> {

@@ -28,6 +28,11 @@ pub(crate) struct Capped {
 impl Coding {
     /// `None` for a body that is not encoded.
     pub fn of(head: Head) -> Result<Option<Self>, Fault> {
+        head.all("content-encoding").next().map_or(Ok(None), |_| Self::named_in(head))
+    }
+
+    #[cold]
+    fn named_in(head: Head) -> Result<Option<Self>, Fault> {
         let codings = head.all("content-encoding").flat_map(|value| value.split(|&byte| byte == b','));
         let codings = codings.map(|coding| String::from_utf8_lossy(coding.trim_ascii()).to_ascii_lowercase());
         let codings: Vec<_> = codings.filter(|coding| !matches!(coding.as_str(), "" | "identity")).collect();

@@ -17,7 +17,8 @@ impl<'a> Head<'a> {
 
     /// Whether any value of a header holds `word`, in any letter case.
     pub(crate) fn mentions(self, name: &str, word: &str) -> bool {
-        self.all(name).any(|value| value.windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes())))
+        let is_word = |part: &[u8]| part.iter().zip(word.bytes()).all(|(a, b)| a.eq_ignore_ascii_case(&b));
+        self.all(name).any(|value| value.windows(word.len()).any(is_word))
     }
 
     pub(crate) fn length(self) -> Option<usize> {

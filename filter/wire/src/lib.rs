@@ -23,7 +23,6 @@ mod json;
 mod judging;
 mod marker;
 mod mcp;
-mod nesting;
 mod notes;
 mod ollama;
 mod openai_chat;

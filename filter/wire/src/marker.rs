@@ -11,6 +11,8 @@ pub(crate) type Markers = &'static [&'static [u8]];
 
 /// A word's candidates are the places where its first byte and the byte this far on both match.
 const PROBE: usize = 3;
+const STEP: usize = 32;
+const WINDOW: usize = STEP + PROBE;
 const LOWER: u8 = 0x20;
 
 /// The position of the first marker.
@@ -26,41 +28,65 @@ pub(crate) fn find(bytes: &[u8], markers: Markers) -> Option<usize> {
 fn scan<const N: usize>(bytes: &[u8], words: [&[u8]; N]) -> Option<usize> {
     let lanes = |word: &[u8], at: usize| u8x16::splat(word.get(at).map_or(0, |byte| byte | LOWER));
     let probes = words.map(|word| (lanes(word, 0), lanes(word, PROBE)));
-    let mut at = 0;
-    while let Some(window) = bytes.get(at..).and_then(<[u8]>::first_chunk::<{ 16 + PROBE }>) {
-        let (near, far) = (u8x16::from_array(*window.first_chunk()?), u8x16::from_array(*window.last_chunk()?));
-        let mut hits = near.simd_eq(u8x16::splat(b'\\')) & far.simd_eq(u8x16::splat(b'0'));
+    let hits = |window: &[u8; WINDOW], at: usize| {
+        let load = |at| window.get(at..).and_then(<[u8]>::first_chunk).copied().map(u8x16::from_array);
+        let (near, far) = (load(at).unwrap_or_default(), load(at + PROBE).unwrap_or_default());
+        let escapes = near.simd_eq(u8x16::splat(b'\\')) & far.simd_eq(u8x16::splat(b'0'));
         let (near, far) = (near | u8x16::splat(LOWER), far | u8x16::splat(LOWER));
-        for (first, later) in probes {
-            hits |= near.simd_eq(first) & far.simd_eq(later);
-        }
-        let mut hits = hits.to_bitmask();
-        while hits != 0 {
-            let candidate = at + hits.trailing_zeros() as usize;
+        probes.iter().fold(escapes, |hits, (first, later)| hits | near.simd_eq(*first) & far.simd_eq(*later))
+    };
+    let mut padded = [0; WINDOW];
+    let mut at = 0;
+    while at < bytes.len() {
+        // The last window overlaps the one before. No word is short enough to start past it.
+        let start = at.min(bytes.len().saturating_sub(WINDOW));
+        let window = match bytes.get(start..)?.first_chunk() {
+            Some(window) => window,
+            None => {
+                padded.get_mut(..bytes.len())?.copy_from_slice(bytes);
+                &padded
+            }
+        };
+        let mut candidates = hits(window, 0).to_bitmask() | hits(window, 16).to_bitmask() << 16;
+        while candidates != 0 {
+            let candidate = start + candidates.trailing_zeros() as usize;
             if starts_marker(bytes, candidate, &words) {
                 return Some(candidate);
             }
-            hits &= hits - 1;
+            candidates &= candidates - 1;
         }
-        at += 16;
+        at += STEP;
     }
-    (at..bytes.len()).find(|&at| starts_marker(bytes, at, &words))
+    None
 }
 
 fn starts_marker(bytes: &[u8], at: usize, words: &[&[u8]]) -> bool {
     let rest = bytes.get(at..).unwrap_or_default();
     matches!(rest, [b'\\', b'u', b'0', b'0', b'4'..=b'7', ..])
-        || words.iter().any(|word| rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
+        || words.iter().any(|word| {
+            // A candidate's first bytes often fit, so the last ones rule it out sooner.
+            let fits = |start: &[u8]| start.iter().zip(*word).rev().all(|(a, b)| a.to_ascii_lowercase() == *b);
+            rest.get(..word.len()).is_some_and(fits)
+        })
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
 
-    use super::find;
+    use super::{Markers, find, starts_marker};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn finds_what_a_search_byte_by_byte_finds(text in r#"(_call|_CALL|_cel|tool_u|"item"|\\u00[3-8]|[a-z_" ]{0,30}){0,8}"#) {
+            let all: Markers = &[b"_call", b"tool_u", b"\"item\""];
+            for words in [&all[..1], &all[..2], all] {
+                let plain = (0..text.len()).find(|&at| starts_marker(text.as_bytes(), at, words));
+                prop_assert_eq!(find(text.as_bytes(), words), plain);
+            }
+        }
 
         #[test]
         fn finds_every_spelling_that_serde_json_reads_as_the_word(

@@ -59,8 +59,8 @@ impl Outbound {
         };
         let mut edits = Vec::new();
         let signs_encoding =
-            head.mentions("authorization", "accept-encoding") || head.mentions(":path", "accept-encoding");
-        if dialect != Dialect::Mcp && !signs_encoding {
+            || head.mentions("authorization", "accept-encoding") || head.mentions(":path", "accept-encoding");
+        if dialect != Dialect::Mcp && !signs_encoding() {
             edits.push(("accept-encoding", Some("identity")));
         }
         let decodes = upload.coding.is_some() && !matches!(kind, Kind::Signed);

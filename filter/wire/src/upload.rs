@@ -1,6 +1,8 @@
 //! Collects a request's body.
 
-use crate::{Fault, Head, Limits, budget::Lease, encoding::Coding, nesting::Nesting};
+use remit_json::Nesting;
+
+use crate::{Fault, Head, Limits, budget::Lease, encoding::Coding};
 
 #[derive(Debug)]
 pub(crate) struct Upload {

@@ -13,7 +13,7 @@ const CHECKSUM: usize = 4;
 const STRING: u8 = 7;
 const MALFORMED: Fault = Fault::Unclear("an event stream frame is malformed");
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cutter {
     seen: usize,
     /// The frame's first four bytes, as far as they have come.
@@ -46,12 +46,16 @@ pub(super) fn open(raw: &[u8]) -> Result<Frame<'_>, Fault> {
     let mut name = None;
     while !headers.is_empty() {
         let (key, value) = header(&mut headers).ok_or(MALFORMED)?;
-        if matches!(key, b":event-type" | b":exception-type") && name.replace(String::from_utf8_lossy(value)).is_some()
-        {
+        if matches!(key, b":event-type" | b":exception-type") && name.replace(event_name(value)).is_some() {
             return Err(MALFORMED);
         }
     }
     Ok(Frame { raw, name, data: Cow::Borrowed(data), form: super::Form::Plain })
+}
+
+/// Nearly every frame of InvokeModel has this one name, which then needs no check.
+fn event_name(bytes: &[u8]) -> Cow<'_, str> {
+    if bytes == b"chunk" { Cow::Borrowed("chunk") } else { String::from_utf8_lossy(bytes) }
 }
 
 /// Opens an InvokeModel frame, whose payload is the model's own event in base64.
@@ -60,10 +64,22 @@ pub(super) fn unwrap(raw: &[u8]) -> Result<Frame<'_>, Fault> {
     if !frame.is_named("chunk") {
         return Ok(Frame { data: Cow::Borrowed(b""), ..frame });
     }
-    let payload = Document::parse(&frame.data, 4)?;
-    let data = BASE64_STANDARD.decode(payload.root().text("bytes")?.unwrap_or_default().as_bytes());
-    let data = data.map_err(|_| Fault::Shape { field: "bytes", expected: "base64" })?;
+    let data = decode_usual(&frame.data).map_or_else(|| decode(&frame.data), Ok)?;
     Ok(Frame { raw, name: None, data: Cow::Owned(data), form: super::Form::Wrapped })
+}
+
+fn decode(payload: &[u8]) -> Result<Vec<u8>, Fault> {
+    let payload = Document::parse(payload, 4)?;
+    let data = base64_simd::STANDARD.decode_to_vec(payload.root().text("bytes")?.unwrap_or_default().as_bytes());
+    data.map_err(|_| Fault::Shape { field: "bytes", expected: "base64" })
+}
+
+/// Decodes a payload as Bedrock writes it, with or without padding in `p`. `None` for any other.
+fn decode_usual(payload: &[u8]) -> Option<Vec<u8>> {
+    let inner = payload.strip_prefix(br#"{"bytes":""#)?.strip_suffix(br#""}"#)?;
+    let (encoded, rest) = inner.split_at(memchr::memchr(b'"', inner).unwrap_or(inner.len()));
+    let padding = if rest.is_empty() { rest } else { rest.strip_prefix(br#"","p":""#)? };
+    padding.iter().all(u8::is_ascii_alphanumeric).then(|| base64_simd::STANDARD.decode_to_vec(encoded).ok())?
 }
 
 pub(super) fn write(out: &mut Vec<u8>, name: &str, json: &str) {
@@ -111,4 +127,35 @@ fn header<'a>(headers: &mut &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
         _ => return None,
     };
     Some((key, headers.split_off(..size)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::{Engine, prelude::BASE64_STANDARD};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::{decode, decode_usual};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_short_cut_decodes_what_serde_json_reads(
+            event in "[ -~]{0,80}",
+            padding in "(\",\"p\":\"[a-z0-9]{0,20})?",
+            flaw in r#"|||\\/|\\u0041|\\|"|","bytes":"QQ==|","BYTES":"|=| "#,
+            place in any::<prop::sample::Index>(),
+        ) {
+            let mut inner = BASE64_STANDARD.encode(&event) + &padding;
+            inner.insert_str(place.index(inner.len() + 1), &flaw);
+            let payload = format!(r#"{{"bytes":"{inner}"}}"#);
+            let usual = decode_usual(payload.as_bytes());
+            prop_assert!(usual.is_some() || !flaw.is_empty());
+            if let Some(usual) = usual {
+                let plain: serde_json::Value = serde_json::from_str(&payload).unwrap();
+                prop_assert_eq!(&usual, &BASE64_STANDARD.decode(plain["bytes"].as_str().unwrap()).unwrap());
+                prop_assert_eq!(Ok(usual), decode(payload.as_bytes()));
+            }
+        }
+    }
 }

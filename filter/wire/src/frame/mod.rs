@@ -53,7 +53,7 @@ pub(crate) struct Event<'a> {
 }
 
 /// Remembers how far into the current frame it has looked, so that small chunks cost no more than large ones.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Cutter {
     Sse(sse::Cutter),
     Objects(objects::Cutter),
@@ -127,5 +127,17 @@ impl Cutter {
             Self::Array(cutter) => cutter.cut(bytes),
             Self::EventStream(cutter) => cutter.cut(bytes),
         }
+    }
+
+    /// From the start of a frame, reads on over whole frames alone, and returns how many of `bytes` they take.
+    pub fn whole_frames(&mut self, bytes: &[u8]) -> usize {
+        if matches!(self, Self::Sse(_)) {
+            return sse::whole_frames(bytes);
+        }
+        let (mut ahead, mut taken) = (*self, 0);
+        while let Some(size) = bytes.get(taken..).and_then(|rest| ahead.cut(rest)) {
+            (*self, taken) = (ahead, taken + size);
+        }
+        taken
     }
 }

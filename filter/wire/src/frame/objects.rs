@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use remit_json::Nesting;
+
 use super::{Form, Frame};
-use crate::nesting::Nesting;
 
 /// A frame is one bracketed value, or one byte of the white space between two.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cutter(Option<Nesting>);
 
 impl Cutter {
@@ -21,7 +22,7 @@ impl Cutter {
 }
 
 /// A frame is the opening bracket, an item with the comma before it, or the closing bracket.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ArrayCutter {
     opened: bool,
     items: Cutter,

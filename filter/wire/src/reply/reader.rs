@@ -5,7 +5,7 @@ use crate::{
     Fault,
     dialect::Provider,
     fault::Stop,
-    frame::{Cutter, Framing, sse},
+    frame::{Cutter, Framing},
     gate::{Gate, Held},
     marker,
 };
@@ -87,6 +87,7 @@ impl Reader {
     pub fn push(&mut self, mut rest: &[u8], end: bool, gate: &mut Gate) -> Result<(), Stop> {
         // How much of the chunk lies past the last marker search, so that no byte is searched twice.
         let mut unsearched = rest.len();
+        gate.out.reserve(rest.len() + self.partial.len().min(rest.len()));
         while !rest.is_empty() && self.backlog.is_none() {
             if self.partial.is_empty() && rest.len() <= unsearched {
                 (rest, unsearched) = self.skip_text(rest, gate);
@@ -113,13 +114,14 @@ impl Reader {
     }
 
     /// Passes, in one piece, the whole frames before the next marker. Returns the rest, and how much lies past the marker.
-    fn skip_text<'a>(&self, bytes: &'a [u8], gate: &mut Gate) -> (&'a [u8], usize) {
+    fn skip_text<'a>(&mut self, bytes: &'a [u8], gate: &mut Gate) -> (&'a [u8], usize) {
         let Body::Stream(stream) = &self.body else { return (bytes, bytes.len()) };
-        let Some(markers) = stream.markers().filter(|_| gate.held.is_empty() && self.framing == Framing::Sse) else {
+        let is_legible = self.framing != Framing::WrappedEventStream;
+        let Some(markers) = stream.markers().filter(|_| gate.held.is_empty() && is_legible) else {
             return (bytes, bytes.len());
         };
         let (clean, marked) = bytes.split_at(marker::find(bytes, markers).unwrap_or(bytes.len()));
-        let (text, rest) = bytes.split_at(sse::whole_frames(clean));
+        let (text, rest) = bytes.split_at(self.cutter.whole_frames(clean));
         gate.out.extend_from_slice(text);
         (rest, marked.len())
     }

@@ -90,11 +90,19 @@ pub(super) fn is_guarded(host: &str, added: &[String]) -> bool {
 
 /// Whether a host fits a pattern with at most one `*`, in any letter case.
 pub(super) fn matches(pattern: &str, host: &str) -> bool {
-    let Some((start, end)) = pattern.split_once('*') else { return pattern.eq_ignore_ascii_case(host) };
-    let is = |part: Option<&str>, wanted: &str| part.is_some_and(|part| part.eq_ignore_ascii_case(wanted));
-    host.len() >= start.len() + end.len()
-        && is(host.get(..start.len()), start)
-        && is(host.get(host.len() - end.len()..), end)
+    let (mut pattern, mut host) = (pattern.as_bytes(), host.as_bytes());
+    // Hosts differ soonest from their ends.
+    loop {
+        match (pattern.split_last(), host.split_last()) {
+            (Some((b'*', start)), _) => {
+                return host.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+            }
+            (Some((a, before_a)), Some((b, before_b))) if a.eq_ignore_ascii_case(b) => {
+                (pattern, host) = (before_a, before_b);
+            }
+            (a, b) => return a.is_none() && b.is_none(),
+        }
+    }
 }
 
 pub(super) fn is_harmless(path: &str, reads: bool) -> bool {
@@ -119,4 +127,21 @@ fn endpoint(path: &str) -> &str {
         }
     }
     ""
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), cases: 2000, failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_star_stands_for_any_text(start in "[aA.]{0,2}", end in "[aA.]{0,2}", host in "[aA.*]{0,4}") {
+            let [first, last, whole] = [&start, &end, &host].map(|text| text.to_lowercase());
+            let fits = whole.strip_prefix(&first).is_some_and(|rest| rest.ends_with(&last));
+            prop_assert_eq!(super::matches(&format!("{start}*{end}"), &host), fits);
+            prop_assert_eq!(super::matches(&start, &host), first == whole);
+        }
+    }
 }

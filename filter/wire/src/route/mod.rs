@@ -1,7 +1,11 @@
 //! Tells from a request's head what to do with it.
 
 mod hosts;
+mod path;
 
+use std::borrow::Cow;
+
+use self::path::normalise;
 use crate::{Dialect, Fault, Head, Settings};
 
 /// How the path of a request with a body ends.
@@ -62,7 +66,7 @@ pub(crate) enum Fit {
 struct Target<'a> {
     method: &'a str,
     host: &'a str,
-    path: String,
+    path: Cow<'a, str>,
     /// The path has a `..`, so a server may route it elsewhere than `path` says.
     climbs: bool,
     query: &'a [u8],
@@ -85,7 +89,7 @@ pub(crate) fn recognise(settings: &Settings, head: Head) -> Option<Route> {
         _ => return None,
     };
     let is_listed = settings.unchecked_routes.iter().any(|route| {
-        let rest = target.path.strip_prefix(&normalise(route.path_prefix.as_bytes()).0);
+        let rest = target.path.strip_prefix(&*normalise(route.path_prefix.as_bytes()).0);
         target.is_on(route.host.as_deref())
             && !target.climbs
             && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ':', '.']))
@@ -96,7 +100,7 @@ pub(crate) fn recognise(settings: &Settings, head: Head) -> Option<Route> {
 
 /// The session id in a URL's query, where MCP's first transport puts it.
 pub(crate) fn session_in_query(url: &[u8]) -> Option<&[u8]> {
-    url.split(|byte| b"?&".contains(byte)).skip(1).find_map(|pair| {
+    url.split(|byte| matches!(byte, b'?' | b'&')).skip(1).find_map(|pair| {
         let (name, value) = pair.split_at(pair.iter().position(|&byte| byte == b'=')?);
         (name.eq_ignore_ascii_case(b"sessionid") || name.eq_ignore_ascii_case(b"session_id")).then(|| value.get(1..))?
     })
@@ -106,7 +110,7 @@ impl<'a> Target<'a> {
     fn of(head: Head<'a>) -> Self {
         let target = head.all(":path").next().unwrap_or_default();
         let (path, query) =
-            target.split_at(target.iter().position(|byte| b"?#".contains(byte)).unwrap_or(target.len()));
+            target.split_at(target.iter().position(|byte| matches!(byte, b'?' | b'#')).unwrap_or(target.len()));
         let (path, climbs) = normalise(path);
         Self { method: head.text(":method"), host: host_name(head.text(":authority")), path, climbs, query }
     }
@@ -116,8 +120,7 @@ impl<'a> Target<'a> {
             return None;
         }
         let stored = || {
-            let found =
-                STORED.iter().find(|(part, _, fit)| self.path.contains(part) && (guarded || *fit == Fit::Certain));
+            let found = STORED.iter().find(|(part, _, fit)| self.holds(part) && (guarded || *fit == Fit::Certain));
             found.map(|(_, dialect, _)| (*dialect, Fit::Certain))
         };
         if self.is("GET") {
@@ -143,10 +146,10 @@ impl<'a> Target<'a> {
 
     fn endpoint(&self, settings: &Settings) -> Option<(Dialect, Fit)> {
         let added = settings.routes.iter().find(|route| {
-            self.is_on(route.host.as_deref()) && self.path.ends_with(&normalise(route.path_suffix.as_bytes()).0)
+            self.is_on(route.host.as_deref()) && self.path.ends_with(&*normalise(route.path_suffix.as_bytes()).0)
         });
-        let ending = || ENDINGS.iter().find(|(ending, ..)| self.path.ends_with(ending)).map(|found| (found.1, found.2));
-        let pair = || PAIRS.iter().find(|(part, ending, _)| self.path.ends_with(ending) && self.path.contains(part));
+        let ending = || ENDINGS.iter().find(|(ending, ..)| self.ends_with(ending)).map(|found| (found.1, found.2));
+        let pair = || PAIRS.iter().find(|(part, ending, _)| self.ends_with(ending) && self.holds(part));
         added.map(|route| (route.dialect, Fit::Certain)).or_else(|| Some((pair()?.2, Fit::Certain))).or_else(ending)
     }
 
@@ -174,6 +177,16 @@ impl<'a> Target<'a> {
         self.is("HEAD") || self.is("OPTIONS") || self.is("DELETE")
     }
 
+    /// Every request meets each table, and nearly every entry is ruled out by one byte.
+    fn ends_with(&self, ending: &str) -> bool {
+        self.path.bytes().next_back() == ending.bytes().next_back() && self.path.ends_with(ending)
+    }
+
+    /// `part` starts with a slash. Setting up a general search would take longer than this.
+    fn holds(&self, part: &str) -> bool {
+        self.path.as_bytes().windows(part.len()).any(|it| it.first() == Some(&b'/') && it == part.as_bytes())
+    }
+
     fn is(&self, method: &str) -> bool {
         self.method.eq_ignore_ascii_case(method)
     }
@@ -187,26 +200,8 @@ fn accepts_both(head: Head) -> bool {
     head.mentions("accept", "application/json") && head.mentions("accept", "text/event-stream")
 }
 
-/// The path as the most forgiving server would route it (decoded, in lower case, without empty or dot segments), and
-/// whether it had a `..`.
-fn normalise(path: &[u8]) -> (String, bool) {
-    let path = percent_encoding::percent_decode(path).decode_utf8_lossy();
-    let (mut normal, mut climbs) = (String::with_capacity(path.len() + 1), false);
-    for segment in path.split(['/', '\\']) {
-        match segment.split(';').next().unwrap_or_default().trim_ascii() {
-            "" | "." => {}
-            ".." => {
-                climbs = true;
-                normal.truncate(normal.rfind('/').unwrap_or(0));
-            }
-            segment => normal.extend(["/", segment]),
-        }
-    }
-    normal.make_ascii_lowercase();
-    (normal, climbs)
-}
-
 fn host_name(authority: &str) -> &str {
-    let host = authority.rsplit_once(':').filter(|(_, port)| !port.contains(']')).map_or(authority, |(host, _)| host);
-    host.trim_ascii().trim_end_matches('.')
+    let colon = authority.bytes().rposition(|byte| matches!(byte, b':' | b']'));
+    let parts = colon.and_then(|at| authority.split_at_checked(at)).filter(|(_, port)| port.starts_with(':'));
+    parts.map_or(authority, |(host, _)| host).trim_ascii().trim_end_matches('.')
 }

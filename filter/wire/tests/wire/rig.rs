@@ -108,6 +108,7 @@ impl Rig {
             Flow::Unchanged => chunk.to_vec(),
             Flow::Replace(bytes) => bytes.into_owned(),
             Flow::Answer(answer) => panic!("an answer after the reply's head has left: {answer:?}"),
+            Flow::Hold(_) => panic!("no call can wait here"),
         }
     }
 
