@@ -4,6 +4,7 @@ mod asking;
 mod caller;
 mod canary;
 mod docket;
+mod heap;
 mod http;
 mod metrics;
 mod root;

@@ -13,6 +13,8 @@ type Name = [&'static str; 4];
 thread_local! {
     /// Defining a metric allocates in the host each time, so the ids are kept.
     static IDS: RefCell<BTreeMap<Name, u32>> = RefCell::default();
+    /// The counter that nearly every decision raises, which is thus not looked up by name.
+    static UNOPPOSED: Cell<Option<u32>> = const { Cell::new(None) };
     /// Exchanges that the host has not been told of yet.
     static UNREPORTED: Cell<i64> = const { Cell::new(0) };
 }
@@ -23,11 +25,19 @@ pub fn count_exchange() {
 }
 
 pub fn count(decision: &Decision) {
-    let names = decision.reasons.iter().copied().map(by_reason).chain([by_verb(decision.verb, decision.stage)]);
-    for id in names.filter_map(|name| id(MetricType::Counter, name)) {
-        // A metric never decides anything, so its failure is not the exchange's.
-        let _ = hostcalls::increment_metric(id, 1);
+    let by_name = || id(MetricType::Counter, by_verb(decision.verb, decision.stage));
+    if (decision.verb, decision.stage) == (Verb::Allow, Stage::None) {
+        UNOPPOSED.set(UNOPPOSED.get().or_else(by_name));
+        raise(UNOPPOSED.get());
+    } else {
+        raise(by_name());
     }
+    decision.reasons.iter().for_each(|reason| raise(id(MetricType::Counter, by_reason(*reason))));
+}
+
+fn raise(counter: Option<u32>) {
+    // A metric never decides anything, so its failure is not the exchange's.
+    let _ = counter.map(|id| hostcalls::increment_metric(id, 1));
 }
 
 pub fn report(health: Health) {

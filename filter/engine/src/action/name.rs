@@ -34,6 +34,11 @@ impl ToolName {
 /// The server, if the name has one, and the tool's own name.
 pub(crate) fn split(name: &str) -> (Option<&str>, &str) {
     let name = name.trim();
+    if !name.bytes().any(|byte| matches!(byte, b'.' | b'/' | b':'))
+        && !name.as_bytes().array_windows().any(|it| it == b"__")
+    {
+        return (None, name);
+    }
     let name = name.split_once(['.', ':']).filter(|(it, _)| OWN_NAMESPACES.contains(it)).map_or(name, |(_, it)| it);
     let separated = || name.rsplit_once(['.', '/', ':']).or_else(|| name.split_once("__"));
     // In `delete.task` the first part is no server.
@@ -127,5 +132,5 @@ fn is_http(words: &str) -> bool {
 
 fn split_mcp(name: &str) -> Option<(&str, &str)> {
     let (prefix, rest) = name.split_at_checked("mcp__".len())?;
-    rest.split_once("__").filter(|_| prefix.eq_ignore_ascii_case("mcp__"))
+    prefix.eq_ignore_ascii_case("mcp__").then(|| rest.split_once("__"))?
 }

@@ -109,7 +109,8 @@ impl Path {
     /// The last segment and its extension. Windows ignores trailing dots, spaces and `::$data`.
     fn name_parts(&self) -> (&str, &str) {
         let name = self.folded().rsplit('/').next().unwrap_or_default();
-        let name = name.trim_end_matches("::$data").trim_end_matches(['.', ' ']);
+        let name = if name.ends_with("::$data") { name.trim_end_matches("::$data") } else { name };
+        let name = name.trim_end_matches(['.', ' ']);
         (name, name.rsplit_once('.').map_or("", |(_, it)| it))
     }
 }

@@ -1,5 +1,6 @@
 //! The outcome of judging, and its two renderings: the refusal and the record.
 
+mod line;
 mod reason;
 mod record;
 mod refusal;

@@ -1,11 +1,8 @@
 //! A decision as one line of JSON.
 
-use std::io;
-
 use remit_conversation::History;
-use serde::Serialize;
-use serde_json::ser::Formatter;
 
+use super::line::Object;
 use super::{Decision, Verb};
 use crate::action::Action;
 use crate::scope::Excess;
@@ -19,49 +16,82 @@ const MAX_RESOURCE_BYTES: usize = 256;
 impl Decision {
     /// Appends the record as a JSON object in printable ASCII, with no line ending.
     pub fn write_record(&self, out: &mut Vec<u8>, via: &str, call_id: Option<&str>) {
-        let record = Record {
-            time: self.time_ms,
-            via,
-            call_id: call_id.map(|id| text::clip(id, MAX_CALL_ID_BYTES)),
-            identity: self.identity.as_ref().map(|identity| Caller {
-                id: identity.id(),
-                r#type: identity.agent_type(),
-                subject: identity.subject(),
-            }),
-            descriptor: self.descriptor.as_deref(),
-            tool: self.tool.as_deref(),
-            declared: self.declared.then_some(true),
-            classes: self.classes.iter().map(|class| class.name()).collect(),
-            reasons: self.reasons.iter().map(|reason| reason.name()).collect(),
-            rules: self.rules.iter().map(|rule| &*rule.id).collect(),
-            unlicensed: self.excess.iter().flat_map(Excess::names).collect(),
-            labels: self.tainted.then_some(["tainted"]),
-            history: match self.history {
-                History::Whole => None,
-                History::Carried => Some("carried"),
-                History::Lost => Some("lost"),
-            },
-            risk: self.risk.map(|risk| risk.name()),
-            risk_rules: self.risk_rules.iter().map(|rule| rule.id).collect(),
-            coherence: self.coherence,
-            approval: self.approval.as_ref().map(|(outcome, id)| Approval { outcome: outcome.name(), id }),
-            score: self.score,
-            threshold: self.threshold,
-            verb: self.verb.name(),
-            stage: self.stage.name(),
-            mode: self.mode.name(),
-            enforced: self.mode == Mode::Enforce,
-            severity: self.severity(),
-            session_total: self.session.map(|total| (total.0 * 1e3).round() / 1e3),
-            elevated: self.session.map(|total| total.is_elevated()),
-            cause: self.cause.as_deref(),
-            arguments: self.values.as_ref().map(|values| &*values.arguments),
-            resources: self.values.as_ref().map(|values| &*values.resources),
-            truncated: self.values.as_ref().map(|values| values.truncated),
-        };
         out.reserve(512);
-        // Writing strings and numbers to a Vec has no way to fail.
-        let _ = record.serialize(&mut serde_json::Serializer::with_formatter(out, Ascii));
+        let mut record = Object::open(out);
+        record.number("time", self.time_ms);
+        record.text("via", via);
+        record.text_or_null("call_id", call_id.map(|id| text::clip(id, MAX_CALL_ID_BYTES)));
+        match &self.identity {
+            None => record.text_or_null("identity", None),
+            Some(identity) => {
+                let mut caller = record.object("identity");
+                caller.text("id", identity.id());
+                caller.text("type", identity.agent_type());
+                caller.text("subject", identity.subject());
+                caller.close();
+            }
+        }
+        record.text_or_null("descriptor", self.descriptor.as_deref());
+        record.text_or_null("tool", self.tool.as_deref());
+        if self.declared {
+            record.flag("declared", true);
+        }
+        record.list("classes", &mut self.classes.iter().map(|class| class.name()));
+        record.list("reasons", &mut self.reasons.iter().map(|reason| reason.name()));
+        self.write_grounds(&mut record);
+        record.fraction("score", Some(self.score));
+        record.fraction("threshold", self.threshold);
+        record.text("verb", self.verb.name());
+        record.text("stage", self.stage.name());
+        record.text("mode", self.mode.name());
+        record.flag("enforced", self.mode == Mode::Enforce);
+        record.text("severity", self.severity());
+        if let Some(total) = self.session {
+            record.fraction("session_total", Some((total.0 * 1e3).round() / 1e3));
+            record.flag("elevated", total.is_elevated());
+        }
+        if let Some(cause) = &self.cause {
+            record.text("cause", cause);
+        }
+        if let Some(values) = &self.values {
+            record.text("arguments", &values.arguments);
+            record.list("resources", &mut values.resources.iter().map(String::as_str));
+            record.flag("truncated", values.truncated);
+        }
+        record.close();
+    }
+
+    /// Each of these is left out when there is nothing to say.
+    fn write_grounds(&self, record: &mut Object<'_>) {
+        if !self.rules.is_empty() {
+            record.list("rules", &mut self.rules.iter().map(|rule| &*rule.id));
+        }
+        if self.excess.iter().flat_map(Excess::names).next().is_some() {
+            record.list("unlicensed", &mut self.excess.iter().flat_map(Excess::names).map(|name| name as &str));
+        }
+        if self.tainted {
+            record.list("labels", &mut ["tainted"].into_iter());
+        }
+        match self.history {
+            History::Whole => {}
+            History::Carried => record.text("history", "carried"),
+            History::Lost => record.text("history", "lost"),
+        }
+        if let Some(risk) = self.risk {
+            record.text("risk", risk.name());
+        }
+        if !self.risk_rules.is_empty() {
+            record.list("risk_rules", &mut self.risk_rules.iter().map(|rule| rule.id));
+        }
+        if let Some(coherence) = self.coherence {
+            record.number("coherence", coherence.into());
+        }
+        if let Some((outcome, id)) = &self.approval {
+            let mut approval = record.object("approval");
+            approval.text("outcome", outcome.name());
+            approval.text("id", id);
+            approval.close();
+        }
     }
 
     fn severity(&self) -> &'static str {
@@ -101,86 +131,5 @@ impl Values {
             resources.push(kept);
         }
         Self { arguments: text::clip(raw, MAX_ARGUMENT_BYTES).to_owned(), resources, truncated }
-    }
-}
-
-#[derive(Serialize)]
-struct Record<'a> {
-    time: u64,
-    via: &'a str,
-    call_id: Option<&'a str>,
-    identity: Option<Caller<'a>>,
-    descriptor: Option<&'a str>,
-    tool: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    declared: Option<bool>,
-    classes: Vec<&'a str>,
-    reasons: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    rules: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    unlicensed: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    labels: Option<[&'a str; 1]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    history: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    risk: Option<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    risk_rules: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    coherence: Option<u8>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    approval: Option<Approval<'a>>,
-    score: f64,
-    threshold: Option<f64>,
-    verb: &'a str,
-    stage: &'a str,
-    mode: &'a str,
-    enforced: bool,
-    severity: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    session_total: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    elevated: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cause: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    arguments: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    resources: Option<&'a [String]>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    truncated: Option<bool>,
-}
-
-#[derive(Serialize)]
-struct Approval<'a> {
-    outcome: &'a str,
-    id: &'a str,
-}
-
-#[derive(Serialize)]
-struct Caller<'a> {
-    id: &'a str,
-    r#type: &'a str,
-    subject: &'a str,
-}
-
-/// Also escapes what JSON allows but terminals and log viewers act on, such as C1 controls and
-/// direction marks.
-struct Ascii;
-
-impl Formatter for Ascii {
-    fn write_string_fragment<W>(&mut self, out: &mut W, fragment: &str) -> io::Result<()>
-    where
-        W: ?Sized + io::Write,
-    {
-        if fragment.bytes().all(|byte| byte < 0x7f) {
-            return out.write_all(fragment.as_bytes());
-        }
-        fragment.encode_utf16().try_for_each(|unit| match unit {
-            ..0x7f => out.write_all(&[unit as u8]),
-            _ => write!(out, "\\u{unit:04x}"),
-        })
     }
 }
