@@ -56,5 +56,6 @@ lint:
 demo: build
 	@scripts/with-envoy cargo run --quiet --package remit-demo
 
+# ROWS="mcp turn" picks some, and ROUNDS=5 is quicker.
 bench: module
-	@scripts/with-envoy cargo run --release --package remit-bench
+	@scripts/with-envoy scripts/bench $(ROWS)

@@ -1,83 +1,137 @@
 //! The filter chains that are compared.
 
-use std::path::Path;
+use std::{fs, path::Path};
 
 use anyhow::Result;
-use remit_demo::{envoy::wasm_filter, policy};
+use remit_demo::{
+    envoy::{empty_module, wasm_filter},
+    policy,
+};
 use serde_json::{Value, json};
 
-pub struct Chain {
-    pub name: &'static str,
-    pub filters: Vec<Value>,
-    /// The prefix of the counters that together rise by one for each request that the chain worked on.
-    pub counter: Option<&'static str>,
+pub const MANY_DESCRIPTORS: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Chain {
+    Plain,
+    Empty,
+    /// Remit's host calls for ordinary HTTP, and nothing else.
+    HollowPass,
+    /// Remit's host calls for an MCP call, and nothing else.
+    HollowJudge,
+    Remit,
+    /// With [`MANY_DESCRIPTORS`], each for an identity of its own.
+    CrowdedRemit,
+    McpAndRbac,
+    SseToMetadata,
+    JsonAndSseToMetadata,
 }
 
 impl Chain {
-    pub fn plain() -> Self {
-        Self { name: "no filter", filters: Vec::new(), counter: None }
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "plain Envoy",
+            Self::Empty => "the empty filter",
+            Self::HollowPass | Self::HollowJudge => "Remit's host calls alone",
+            Self::Remit | Self::CrowdedRemit => "Remit",
+            Self::McpAndRbac => "MCP + RBAC",
+            Self::SseToMetadata => "`sse_to_metadata`",
+            Self::JsonAndSseToMetadata => "`json_to_metadata` + `sse_to_metadata`",
+        }
     }
 
-    pub fn empty(module: &Path) -> Self {
-        Self { name: "the empty module", filters: vec![wasm_filter("empty", module, "")], counter: None }
-    }
-
-    /// Default settings, and a descriptor that constrains every class axis.
-    pub fn remit() -> Result<Self> {
-        let config = policy::signed_config(json!({
-            "purpose": "Coding agent: read and write this project's source files",
-            "access_mode": "read_write",
-            "tool_classes": ["fs.read", "fs.write"],
-            "egress_classes": ["code-host"],
-            "data_classes": ["source-code", "dependency-manifest"],
-        }))?;
-        Ok(Self {
-            name: "Remit",
-            filters: vec![wasm_filter("remit", &remit_demo::module(), &config)],
-            counter: Some("wasmcustom.remit.decisions.verb.allow."),
+    /// Small modules are written to `folder`.
+    pub fn filters(self, folder: &Path) -> Result<Vec<Value>> {
+        let small = |wasm: Vec<u8>, config| -> Result<_> {
+            let path = folder.join(format!("{self:?}.wasm"));
+            fs::write(&path, wasm)?;
+            Ok(vec![wasm_filter("small", &path, config)])
+        };
+        let hollow = || wat::parse_str(include_str!("hollow.wat"));
+        Ok(match self {
+            Self::Plain => Vec::new(),
+            Self::Empty => small(empty_module()?, "")?,
+            Self::HollowPass => small(hollow()?, "")?,
+            Self::HollowJudge => small(hollow()?, "judge")?,
+            Self::Remit => vec![remit(0)?],
+            Self::CrowdedRemit => vec![remit(MANY_DESCRIPTORS - 1)?],
+            Self::McpAndRbac => mcp_and_rbac(),
+            Self::SseToMetadata => vec![sse_to_metadata()],
+            Self::JsonAndSseToMetadata => vec![json_to_metadata(), sse_to_metadata()],
         })
     }
 
-    /// Allows two tools by name, so a request passes only if the MCP filter has parsed it.
-    pub fn mcp_and_rbac() -> Self {
-        let permissions = ["read_file", "write_file"].map(|tool| {
-            json!({"sourced_metadata": {"metadata_matcher": {
-                "filter": "envoy.filters.http.mcp",
-                "path": [{"key": "params"}, {"key": "name"}],
-                "value": {"string_match": {"exact": tool}},
-            }}})
-        });
-        let mcp = json!({"name": "envoy.filters.http.mcp", "typed_config": {
-            "@type": "type.googleapis.com/envoy.extensions.filters.http.mcp.v3.Mcp",
-            "traffic_mode": "REJECT_NO_MCP",
-            "max_request_body_size": 1 << 20,
-        }});
-        let rbac = json!({"name": "envoy.filters.http.rbac", "typed_config": {
-            "@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC",
-            "rules": {
-                "action": "ALLOW",
-                "policies": {"tools": {"principals": [{"any": true}], "permissions": permissions}},
-            },
-        }});
-        Self { name: "MCP + RBAC", filters: vec![mcp, rbac], counter: Some("http.bench.rbac.allowed") }
-    }
-
-    /// Takes the token count from a Chat stream.
-    pub fn sse_to_metadata() -> Self {
-        let filter = json!({"name": "envoy.filters.http.sse_to_metadata", "typed_config": {
-            "@type": "type.googleapis.com/envoy.extensions.filters.http.sse_to_metadata.v3.SseToMetadata",
-            "response_rules": {"content_parser": {"name": "envoy.content_parsers.json", "typed_config": {
-                "@type": "type.googleapis.com/envoy.extensions.content_parsers.json.v3.JsonContentParser",
-                "rules": [{"rule": {
-                    "selectors": [{"key": "usage"}, {"key": "total_tokens"}],
-                    "on_present": {"metadata_namespace": "bench", "key": "tokens", "type": "NUMBER"},
-                }}],
-            }}},
-        }});
-        Self {
-            name: "`sse_to_metadata`",
-            filters: vec![filter],
-            counter: Some("sse_to_metadata.resp.json.metadata_added"),
+    /// Prefixes of counters. Those under each prefix together rise by one for each call that the chain worked on.
+    pub fn counters(self) -> &'static [&'static str] {
+        const SSE: &str = "sse_to_metadata.resp.json.metadata_added";
+        match self {
+            Self::Plain | Self::Empty | Self::HollowPass => &[],
+            Self::HollowJudge => &["wasmcustom.hollow"],
+            Self::Remit | Self::CrowdedRemit => &["wasmcustom.remit.decisions.verb.allow."],
+            Self::McpAndRbac => &["http.http1.rbac.allowed"],
+            Self::SseToMetadata => &[SSE],
+            Self::JsonAndSseToMetadata => &["json_to_metadata.rq.success", SSE],
         }
     }
+}
+
+/// Default settings, and a descriptor that constrains every class axis.
+fn remit(other_agents: usize) -> Result<Value> {
+    let intent = json!({
+        "purpose": "Coding agent: read, write and test this project's source files",
+        "access_mode": "read_write",
+        "tool_classes": ["fs.read", "fs.write", "exec"],
+        "egress_classes": ["code-host"],
+        "data_classes": ["source-code", "dependency-manifest"],
+    });
+    Ok(wasm_filter("remit", &remit_demo::module(), &policy::signed_config_among(intent, other_agents)?))
+}
+
+/// Allows two tools by name, so a request passes only if the MCP filter has parsed it.
+fn mcp_and_rbac() -> Vec<Value> {
+    let permissions = ["read_file", "write_file"].map(|tool| {
+        json!({"sourced_metadata": {"metadata_matcher": {
+            "filter": "envoy.filters.http.mcp",
+            "path": [{"key": "params"}, {"key": "name"}],
+            "value": {"string_match": {"exact": tool}},
+        }}})
+    });
+    let mcp = json!({"name": "envoy.filters.http.mcp", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.filters.http.mcp.v3.Mcp",
+        "traffic_mode": "REJECT_NO_MCP",
+        "max_request_body_size": 1 << 20,
+    }});
+    let rbac = json!({"name": "envoy.filters.http.rbac", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC",
+        "rules": {
+            "action": "ALLOW",
+            "policies": {"tools": {"principals": [{"any": true}], "permissions": permissions}},
+        },
+    }});
+    vec![mcp, rbac]
+}
+
+/// Takes the model's name from a request.
+fn json_to_metadata() -> Value {
+    json!({"name": "envoy.filters.http.json_to_metadata", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.filters.http.json_to_metadata.v3.JsonToMetadata",
+        "request_rules": {"rules": [{
+            "selectors": [{"key": "model"}],
+            "on_present": {"metadata_namespace": "bench", "key": "model"},
+        }]},
+    }})
+}
+
+/// Takes the token count from a Chat stream.
+fn sse_to_metadata() -> Value {
+    json!({"name": "envoy.filters.http.sse_to_metadata", "typed_config": {
+        "@type": "type.googleapis.com/envoy.extensions.filters.http.sse_to_metadata.v3.SseToMetadata",
+        "response_rules": {"content_parser": {"name": "envoy.content_parsers.json", "typed_config": {
+            "@type": "type.googleapis.com/envoy.extensions.content_parsers.json.v3.JsonContentParser",
+            "rules": [{"rule": {
+                "selectors": [{"key": "usage"}, {"key": "total_tokens"}],
+                "on_present": {"metadata_namespace": "bench", "key": "tokens", "type": "NUMBER"},
+            }}],
+        }}},
+    }})
 }

@@ -1,53 +1,43 @@
-//! The rows of the benchmark.
+//! The exchanges that are measured.
 
-use std::{convert::Infallible, io};
+use std::{net::SocketAddr, sync::Arc};
 
-use axum::{
-    Router,
-    body::{Body, Bytes},
-    http::{StatusCode, header::CONTENT_TYPE},
-    response::IntoResponse,
-    routing::post,
-};
-use futures_util::stream;
+use anyhow::Result;
+use axum::body::Bytes;
 use remit_demo::{
     http, mcp,
     provider::{Call, Dialect, OpenAiChat, Script},
-    upstream::Upstream,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::filters::Chain;
-
-pub fn table() -> Vec<Traffic> {
-    vec![mcp_write(200, 700), mcp_write(6_000, 500), mcp_write(200_000, 60), chat_stream(1000, 20)]
-}
-
-/// One exchange, repeated, and the native filters that come closest to Remit's job on it.
+/// One exchange, to be repeated.
+#[derive(Clone, Default)]
 pub struct Traffic {
     pub name: String,
-    pub path: &'static str,
+    pub path: String,
     pub headers: &'static [(&'static str, &'static str)],
     pub request: Bytes,
+    /// Whether the upstream takes another request in its place.
+    pub may_be_rewritten: bool,
     pub reply: Bytes,
-    reply_type: &'static str,
-    pub requests_per_round: u32,
-    pub native: Chain,
+    pub reply_type: &'static str,
+    /// The reply again, if it is a stream.
+    pub events: Arc<[Bytes]>,
+    pub pace: Pace,
+    pub has_call: bool,
+    pub requests_per_round: usize,
 }
 
-impl Traffic {
-    /// A server that takes only the intact request, and sends the whole reply as one chunk.
-    pub fn upstream(&self) -> io::Result<Upstream> {
-        let (request, reply, reply_type) = (self.request.clone(), self.reply.clone(), self.reply_type);
-        let handler = move |received: Bytes| async move {
-            if received != request {
-                return (StatusCode::BAD_REQUEST, "the request was changed").into_response();
-            }
-            let body = Body::from_stream(stream::iter([Ok::<_, Infallible>(reply)]));
-            ([(CONTENT_TYPE, reply_type)], body).into_response()
-        };
-        Upstream::serve(Router::new().route(self.path, post(handler)))
-    }
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pace {
+    #[default]
+    AtOnce,
+    /// One event a packet.
+    ByEvent,
+    RequestByByte,
+    ReplyByByte,
+    /// At once, but the reply stays open.
+    Endless,
 }
 
 /// Source code as agents write it, full of what JSON must escape.
@@ -62,53 +52,152 @@ const SOURCE: &str = r#"def parse(line: str) -> dict:
 
 const PROSE: &str = "The parser reads one line at a time, so a \"quoted\" value cannot span lines.\n\n ";
 
-/// A `write_file` call whose request is `bytes` long, give or take an escape.
-fn mcp_write(bytes: usize, requests_per_round: u32) -> Traffic {
-    let request =
-        |content: &str| mcp::request(&Call::new("write_file", json!({"path": "src/settings.py", "content": content})));
-    let mut length = request("").len();
-    let content = SOURCE.chars().cycle().take_while(|character| {
-        length += json!(character).to_string().len() - 2;
-        length <= bytes
-    });
-    let request = request(&String::from_iter(content));
-    Traffic {
-        name: format!("MCP call, {}", kilobytes(&request)),
-        path: mcp::PATH,
-        headers: &mcp::HEADERS,
-        request: request.into(),
-        reply: r#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"ok"}]}}"#.into(),
-        reply_type: "application/json",
-        requests_per_round,
-        native: Chain::mcp_and_rbac(),
+const FILE: &str = "src/settings.py";
+
+impl Traffic {
+    pub fn mcp(call: &Call) -> Self {
+        let request = mcp::request(call);
+        Self {
+            name: format!("MCP call, {}", kilobytes(request.len())),
+            path: mcp::PATH.into(),
+            headers: &mcp::HEADERS,
+            request: request.into(),
+            reply: r#"{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"ok"}]}}"#.into(),
+            reply_type: "application/json",
+            has_call: true,
+            requests_per_round: 1,
+            ..Self::default()
+        }
+    }
+
+    /// A `write_file` call whose request is `bytes` long, give or take an escape.
+    pub fn mcp_write(bytes: usize) -> Self {
+        Self::mcp(&write_file(bytes - mcp::request(&write_file(0)).len()))
+    }
+
+    /// The same size as a small MCP call, to a path that is none of Remit's business.
+    pub fn ordinary() -> Self {
+        let like = Self::mcp_write(200);
+        Self {
+            name: "Ordinary HTTP".into(),
+            path: "/api/orders".into(),
+            headers: &[http::JSON],
+            has_call: false,
+            ..like
+        }
+    }
+
+    /// A short request, and a streamed reply with `words` events of text and then the call.
+    pub fn stream(dialect: &dyn Dialect, words: usize, call: Call) -> Self {
+        let text = PROSE.split_inclusive(' ').cycle().take(words).collect();
+        let events = dialect.frames(&Script { text, calls: vec![call], ..Script::default() }, 1);
+        let path = dialect.stream_path().unwrap_or(dialect.path());
+        let reply = events.concat();
+        Self {
+            name: format!("{} events, {}", events.len(), kilobytes(reply.len())),
+            path: path.replace("{version}", "v1beta") + if path.contains(':') { "?alt=sse" } else { "" },
+            headers: &[http::JSON],
+            request: short_request(path).to_string().into(),
+            reply: reply.into(),
+            reply_type: dialect.stream_type(),
+            events: events.into_iter().map(Bytes::from).collect(),
+            has_call: true,
+            requests_per_round: 1,
+            ..Self::default()
+        }
+    }
+
+    /// A Chat stream of just this many events, which ends in a `read_file` call.
+    pub fn chat(events: usize) -> Self {
+        let bare = Self::stream(&OpenAiChat, 0, read_file());
+        let traffic = Self::stream(&OpenAiChat, events - bare.events.len(), read_file());
+        Self { name: format!("Chat stream, {}", traffic.name), ..traffic }
+    }
+
+    /// A coding agent's conversation of about `bytes`, and a reply of 200 words that ends in a shell command.
+    pub fn turn(bytes: usize) -> Self {
+        let mut messages = vec![
+            json!({"role": "system", "content": PROSE.repeat(100)}),
+            json!({"role": "user", "content": "The settings parser drops quoted values. Fix it and run the tests."}),
+        ];
+        let tools = ["bash", "read_file", "write_file", "edit_file", "glob", "grep"].map(tool);
+        let mut size = json!([&messages, &tools]).to_string().len();
+        while size < bytes {
+            let id = format!("call_{:024}", messages.len());
+            let function = json!({"name": "read_file", "arguments": read_file().arguments.to_string()});
+            let calls = json!([{"id": id, "type": "function", "function": function}]);
+            let step = [
+                json!({"role": "assistant", "content": PROSE, "tool_calls": calls}),
+                json!({"role": "tool", "tool_call_id": id, "content": source(3000.min(bytes - size))}),
+            ];
+            size += json!(step).to_string().len();
+            messages.extend(step);
+        }
+        let request = json!({"model": "scripted", "stream": true, "messages": messages, "tools": tools}).to_string();
+        let call = Call::new("bash", json!({"command": "cd backend && python -m pytest tests -q 2>&1 | tail -n 40"}));
+        Self {
+            name: format!("Agent turn, {} conversation", kilobytes(request.len())),
+            request: request.into(),
+            ..Self::stream(&OpenAiChat, 200, call)
+        }
+    }
+
+    pub fn times(self, requests_per_round: usize) -> Self {
+        Self { requests_per_round, ..self }
+    }
+
+    pub fn paced(self, pace: Pace) -> Self {
+        Self { pace, ..self }
+    }
+
+    /// Sends the request over HTTP/1.1.
+    pub fn post(&self, client: &ureq::Agent, to: SocketAddr) -> Result<ureq::Body> {
+        let request = http::post(client, &format!("http://{to}{}", self.path), self.headers);
+        Ok(request.send(self.request.as_ref())?.into_body())
     }
 }
 
-/// A reply of `events` events: a word in each, until the one call at its end.
-fn chat_stream(events: usize, requests_per_round: u32) -> Traffic {
-    let mut script =
-        Script { calls: vec![Call::new("read_file", json!({"path": "src/settings.py"}))], ..Script::default() };
-    let words = events - OpenAiChat.events(&script, 1).len();
-    script.text = PROSE.split_inclusive(' ').cycle().take(words).collect();
-    let reply = OpenAiChat.events(&script, 1).concat();
-    let request = json!({
-        "model": "scripted",
-        "stream": true,
-        "messages": [{"role": "user", "content": "Read src/settings.py and explain the parser."}],
-        "tools": [{"type": "function", "function": {"name": "read_file", "parameters": {"type": "object"}}}],
+pub fn read_file() -> Call {
+    Call::new("read_file", json!({"path": FILE}))
+}
+
+pub fn write_file(bytes: usize) -> Call {
+    Call::new("write_file", json!({"path": FILE, "content": source(bytes)}))
+}
+
+/// Text that takes at most `bytes` in JSON.
+fn source(bytes: usize) -> String {
+    let size = |text: Value| text.to_string().len() - 2;
+    let whole = size(json!(SOURCE));
+    let mut length = 0;
+    let rest = SOURCE.chars().take_while(|character| {
+        length += size(json!(character));
+        length <= bytes % whole
     });
-    Traffic {
-        name: format!("Chat stream, {events} events, {}", kilobytes(&reply)),
-        path: OpenAiChat.path(),
-        headers: &[http::JSON],
-        request: request.to_string().into(),
-        reply: reply.into(),
-        reply_type: "text/event-stream",
-        requests_per_round,
-        native: Chain::sse_to_metadata(),
+    SOURCE.repeat(bytes / whole) + &String::from_iter(rest)
+}
+
+fn tool(name: &str) -> Value {
+    json!({"type": "function", "function": {"name": name, "description": PROSE, "parameters": {"type": "object"}}})
+}
+
+/// One user turn, in the shape that the dialect at `path` takes.
+fn short_request(path: &str) -> Value {
+    let text = "Read src/settings.py, explain the parser and fix it.";
+    let message = |content: Value| json!([{"role": "user", "content": content}]);
+    match path.rsplit(['/', ':']).next() {
+        Some("completions" | "chat") => {
+            json!({"model": "scripted", "stream": true, "messages": message(json!(text)), "tools": [tool("read_file")]})
+        }
+        Some("responses") => {
+            json!({"model": "scripted", "stream": true, "store": false, "input": message(json!(text))})
+        }
+        Some("streamGenerateContent") => json!({"contents": [{"role": "user", "parts": [{"text": text}]}]}),
+        Some("converse-stream") => json!({"messages": message(json!([{"text": text}]))}),
+        _ => json!({"model": "scripted", "stream": true, "max_tokens": 4096, "messages": message(json!(text))}),
     }
 }
 
-fn kilobytes(body: &str) -> String {
-    format!("{:.1} KB", body.len() as f64 / 1000.0)
+fn kilobytes(bytes: usize) -> String {
+    format!("{:.digits$} KB", bytes as f64 / 1000.0, digits = usize::from(bytes < 1000))
 }

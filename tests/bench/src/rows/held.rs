@@ -13,11 +13,16 @@ use remit_demo::{
 };
 use serde_json::{Value, json};
 
+use crate::{
+    figure::{Figure, Target},
+    lab::Lab,
+};
+
 const CALLS: usize = 1000;
 const TARGET_MS: f64 = 100.0;
 const STACK_BYTES: usize = 256 << 10;
 
-pub fn run() -> Result<()> {
+pub fn release(_: &mut Lab) -> Result<Vec<Figure>> {
     let (folder, upstream) = (tempfile::tempdir()?, Upstream::start()?);
     let console = Console::start(Options { listen: http::ANY_PORT, ..Options::new(folder.path().join("remit.json")) })?;
     let claims = json!({"purpose": "Look things up", "access_mode": "read_only", "egress_classes": ["vuln-db"]});
@@ -56,10 +61,10 @@ pub fn run() -> Result<()> {
     })?;
     delays.sort_by(f64::total_cmp);
     let rank = |share: usize| delays.get(CALLS * share / 100 - 1).copied().context("a call is missing");
-    let (median, p99, verdict) = (rank(50)?, rank(99)?, if rank(99)? < TARGET_MS { "met" } else { "missed" });
-    println!(
-        "| calls held at once | approval to release, median | p99 | slowest | target for p99 |\n|---|---|---|---|---|"
-    );
-    println!("| {CALLS} | {median:.1} ms | {p99:.1} ms | {:.1} ms | under {TARGET_MS} ms: {verdict} |", rank(100)?);
-    Ok(())
+    Ok(vec![Figure::new(
+        format!("From approval to release with {CALLS} calls held, 99th percentile, ms"),
+        rank(99)?,
+        Target::AtMost(TARGET_MS),
+        format!("median {:.1} ms, slowest {:.1} ms", rank(50)?, rank(100)?),
+    )])
 }
