@@ -161,7 +161,7 @@ impl Envoy {
     /// The counters and gauges whose name starts with `prefix`, such as `wasmcustom.remit.`.
     pub fn stats(&self, prefix: &str) -> Result<BTreeMap<String, u64>, Error> {
         Ok(self
-            .admin("/stats")?
+            .admin(&format!("/stats?filter={prefix}"))?
             .lines()
             .filter(|line| line.starts_with(prefix))
             .filter_map(|line| line.rsplit_once(": "))

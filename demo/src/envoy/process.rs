@@ -30,22 +30,23 @@ impl Envoy {
     /// Every finished exchange, oldest first, once there are at least `count`.
     pub fn exchanges(&self, count: usize) -> Result<Vec<Exchange>, Error> {
         self.wait_for(&format!("{count} logged exchanges"), || {
-            Ok(Some(self.logged()?).filter(|logged| logged.len() >= count))
+            Ok(Some(self.logged("")?).filter(|logged| logged.len() >= count))
         })
     }
 
     /// The exchange that the client sent with this `x-request-id`, once it has finished.
     pub fn exchange(&self, request_id: &str) -> Result<Exchange, Error> {
         self.wait_for(&format!("request {request_id:?} to be logged"), || {
-            let mut logged = self.logged()?.into_iter();
+            let mut logged = self.logged(&format!("{request_id:?}"))?.into_iter();
             Ok(logged.find(|each| each.request_id.as_deref() == Some(request_id)))
         })
     }
 
-    fn logged(&self) -> Result<Vec<Exchange>, Error> {
+    /// Only the lines that hold this text are parsed, since a shared proxy's log grows long.
+    fn logged(&self, text: &str) -> Result<Vec<Exchange>, Error> {
         let log = fs::read(self.folder().access_log())?;
         let log = String::from_utf8_lossy(&log);
-        let whole = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let whole = log.split_inclusive('\n').filter(|line| line.ends_with('\n') && line.contains(text));
         Ok(whole.map(serde_json::from_str).collect::<Result<_, _>>()?)
     }
 }
