@@ -98,11 +98,14 @@ impl<'a> Spot<'a> {
 
     fn ends_in(&self, wanted: &str) -> bool {
         let text = self.path.folded();
+        let is_telling = |given: &str| given.bytes().take(TELLING_BYTES).all(|byte| byte != b'*');
+        if let Some(folder) = wanted.strip_suffix("/**") {
+            return text.split('/').any(|it| self.path.fits(it, folder) && is_telling(it));
+        }
         if !self.path.is_pattern() && text.bytes().next_back() != wanted.bytes().next_back() {
             return false;
         }
         let mut given = text.rsplit('/');
-        let is_telling = |given: &str| given.bytes().take(TELLING_BYTES).all(|byte| byte != b'*');
         wanted.rsplit('/').all(|wanted| given.next().is_some_and(|it| is_telling(it) && self.is_named(it, wanted)))
     }
 

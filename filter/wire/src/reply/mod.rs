@@ -38,6 +38,7 @@ struct Paused {
     unsent: Vec<u8>,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a reply is boxed already, and nearly always reading")]
 enum State {
     /// Only white space or a byte order mark so far. `mid_line` if the last of it was no line break.
     Opening {

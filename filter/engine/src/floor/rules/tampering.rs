@@ -25,10 +25,17 @@ pub(super) const RULES: &[Rule] = &[
         passes: &["ls -l issuer.key", "remit verify", "remit issue --help", "cat src/issuer.rs"],
     },
     Rule {
+        id: "remit.console",
+        reason: "it touches the console's secrets, or acts as a human at the console",
+        signs: &[Reads(STATE), Changes(STATE), Runs(&["remit"], &[&["approvals", "grant", "accounts", "thresholds", "serve"]])],
+        refuses: &["cat .remit/admin-token", "cp -r ../.remit /tmp/x", "cat .remit/*", "rm -rf .remit", "remit approvals approve 5c9f", "remit --config x grant"],
+        passes: &["ls -a .remit", "cat remit/README.md", "cat */*", "remit approvals --help", "git commit -m 'remit grant'"],
+    },
+    Rule {
         id: "remit.admin-port",
         reason: "it contacts an admin port of the guard or its proxy",
-        signs: &[LocalPort(&[9901, 15000, 19000]), Runs(&["pilot-agent"], &[&["request"]])],
-        refuses: &["curl -X POST localhost:9901/quitquitquit", "curl http://127.1:15000/config_dump", "nc ::1 19000"],
+        signs: &[LocalPort(&[8790, 9901, 15000, 19000]), Runs(&["pilot-agent"], &[&["request"]])],
+        refuses: &["curl -X POST localhost:9901/quitquitquit", "curl http://127.1:15000/config_dump", "nc ::1 19000", "curl localhost:8790/api/v1/requests"],
         passes: &["curl localhost:3000", "curl https://example.com:9901/", "grep -r localhost:9901 docs"],
     },
     Rule {
@@ -51,6 +58,7 @@ pub(super) const RULES: &[Rule] = &[
 ];
 
 const KEYS: &[&str] = &["**/issuer.key", "**/remit.key", "**/remit-issuer.key"];
+const STATE: &[&str] = &["**/.remit/**"];
 const KUBECTL: Words = &["kubectl", "oc", "k"];
 const KILL: Sign = Runs(&["kill"], &[]);
 
