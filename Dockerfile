@@ -10,6 +10,7 @@ RUN apt-get update && apt-get install --yes --no-install-recommends ca-certifica
     && install --directory --owner 65534 /work
 COPY --from=build /source/target/release/remit /usr/local/bin/
 WORKDIR /work
+ENV REMIT_STATE=/work/.remit
 
 FROM base AS demo
 RUN apt-get update && apt-get install --yes --no-install-recommends curl jq && rm -r /var/lib/apt/lists

@@ -22,7 +22,7 @@ use crate::report::{Refusal, Report};
 Examples:
   remit thresholds
   remit thresholds --kill 0.95
-  remit thresholds --ask 0.7 --deny 0.85 --admin-token-file .remit/admin-token")]
+  remit thresholds --ask 0.7 --deny 0.85 --admin-token-file ~/.remit$PWD/admin-token")]
 pub struct Thresholds {
     /// Ask a human from this score up, or `off`
     #[arg(long, value_name = "SCORE", value_parser = setting)]

@@ -4,9 +4,11 @@ mod client;
 pub mod print;
 mod terms;
 
+use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use remit_config_file::folder_of;
 use remit_console::{Options, StateFolder};
 
 pub use self::client::{Client, Remote, word};
@@ -15,7 +17,7 @@ pub use self::terms::Terms;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct State {
-    /// The console's folder [default: .remit beside the config]
+    /// The console's folder [default: the config's folder, mirrored under ~/.remit]
     #[arg(long, global = true, value_name = "FOLDER", env = "REMIT_STATE", display_order = 90)]
     state: Option<PathBuf>,
 }
@@ -23,7 +25,13 @@ pub struct State {
 impl State {
     fn folder(&self, config: &Path) -> Result<StateFolder> {
         let mut folder = StateFolder::beside(config).with_environment()?;
-        folder.path = self.state.clone().unwrap_or(folder.path);
+        if let Some(path) = &self.state {
+            folder.path = path.clone();
+        } else if let Some(home) = env::var_os("HOME").filter(|home| !home.is_empty()) {
+            // The config often lies in the agent's own folder, where any recursive search would read the secrets.
+            let project = folder_of(config).canonicalize().context("cannot find the config's folder")?;
+            folder.path = Path::new(&home).join(".remit").join(project.strip_prefix("/")?);
+        }
         Ok(folder)
     }
 }

@@ -75,6 +75,14 @@ impl Api {
 }
 
 #[test]
+fn keeps_its_secrets_out_of_the_folder_that_an_agent_works_in() {
+    let folder = Folder::new();
+    folder.shell("mkdir app && cd app && HOME=$PWD/../home remit serve --init").exits(0);
+    assert_eq!(fs::read_dir(folder.path("app")).unwrap().count(), 1, "only the config");
+    folder.shell("test -s home/.remit$(pwd -P)/app/admin-token").exits(0);
+}
+
+#[test]
 fn init_makes_private_secrets_once_and_names_the_cosigner() {
     let folder = Folder::new();
     let cosigner = folder.run("serve --init --json").exits(0).json()["cosigner"].clone();
