@@ -113,13 +113,15 @@ impl Reply {
         }
         if let Err(stop) = read {
             reader.stop(stop, &mut gate);
-            let out = reader.output(gate.out);
+            reader.mend(&mut gate);
+            let out = gate.out;
             self.state = State::Ended;
             self.lease.release();
             return Flow::Replace(out.into());
         }
         self.silent_since_ms = reader.keep_alive(self.silent_since_ms, &mut gate);
-        let (out, edited) = (reader.output(gate.out), gate.edited);
+        reader.mend(&mut gate);
+        let Gate { out, edited, .. } = gate;
         if was_clear && !edited && self.is_clear() { Flow::Unchanged } else { Flow::Replace(out.into()) }
     }
 

@@ -75,13 +75,14 @@ impl Reader {
     }
 
     /// Blanks the comma before an array's first item, which has one if it was rewritten or the one before was dropped.
-    pub fn output(&mut self, mut out: Vec<u8>) -> Vec<u8> {
+    pub fn mend(&mut self, gate: &mut Gate) {
         if self.framing == Framing::Array && !self.sent_item {
-            let first = out.iter_mut().find(|byte| matches!(byte, b',' | b'{'));
+            let first = gate.out.iter_mut().find(|byte| **byte != b'[' && !crate::upload::is_lead(**byte));
             self.sent_item = first.is_some();
-            first.filter(|byte| **byte == b',').into_iter().for_each(|comma| *comma = b' ');
+            if let Some(comma @ b',') = first {
+                (*comma, gate.edited) = (b' ', true);
+            }
         }
-        out
     }
 
     pub fn push(&mut self, mut rest: &[u8], end: bool, gate: &mut Gate) -> Result<(), Stop> {

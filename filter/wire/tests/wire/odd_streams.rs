@@ -243,3 +243,10 @@ fn a_broken_line_comes_to_the_same_at_any_split() {
     let events = [vec![Event::new("", r#"{"a:1}"#), Event::new("", "{}")], one_call(wire, 0, &cat(SECRET))];
     assert!(!play(wire, &events.concat()).shows(wire, SECRET));
 }
+
+#[test]
+fn an_array_keeps_each_comma_but_one_before_its_first_item() {
+    for (body, expected) in [(r#"[1,"a,b",{}]"#, r#"[1,"a,b",{}]"#), ("[[1,2],{}]", "[[1,2],{}]"), ("[,{}]", "[ {}]")] {
+        assert_eq!(play_bytes(Wire::GeminiArray, body.as_bytes()).text(), expected);
+    }
+}
