@@ -1,23 +1,18 @@
 //! What holds for every stream, ordinary or damaged. Each play also checks that the budget returns to zero.
 
+use std::ops::Range;
+
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     clients::readings,
-    framing::{Event, Wire},
+    damage::{Damage, damaged},
+    framing::Wire,
+    late::{Pace, Traffic, assert_withholds, play_late},
     rig::{Call, Outcome, Rig, SECRET, call},
-    streams::{ordinary, reindexed},
+    streams::ordinary,
 };
-
-#[derive(Clone, Debug)]
-enum Damage {
-    Drop,
-    Repeat(Index),
-    Move(Index),
-    Reindex(Value),
-    Cut,
-}
 
 fn wires() -> impl Strategy<Value = Wire> {
     prop::sample::select(Wire::all())
@@ -33,33 +28,8 @@ fn calls() -> impl Strategy<Value = Vec<Call>> {
     })
 }
 
-fn damages() -> impl Strategy<Value = Vec<(Index, Damage)>> {
-    let damage = prop_oneof![
-        2 => Just(Damage::Drop),
-        2 => any::<Index>().prop_map(Damage::Repeat),
-        2 => any::<Index>().prop_map(Damage::Move),
-        2 => prop::option::of(0..5u8).prop_map(|index| Damage::Reindex(json!(index))),
-        1 => Just(Damage::Cut),
-    ];
-    prop::collection::vec((any::<Index>(), damage), 1..4)
-}
-
-fn damaged(mut events: Vec<Event>, damages: &[(Index, Damage)]) -> Vec<Event> {
-    for (at, damage) in damages {
-        let (count, at) = (events.len(), at.index(events.len()));
-        match damage {
-            Damage::Drop if count == 1 => {}
-            Damage::Drop => drop(events.remove(at)),
-            Damage::Repeat(to) => events.insert(to.index(count + 1), events[at].clone()),
-            Damage::Move(to) => {
-                let event = events.remove(at);
-                events.insert(to.index(count), event);
-            }
-            Damage::Reindex(index) => events[at] = reindexed(&events[at], index),
-            Damage::Cut => events.truncate(at + 1),
-        }
-    }
-    events
+fn damages(count: Range<usize>) -> impl Strategy<Value = Vec<Damage>> {
+    prop::collection::vec(any::<[u8; 3]>().prop_map(Damage), count)
 }
 
 /// Plays a body in one chunk and in chunks of `size`, which must come to the same.
@@ -91,7 +61,7 @@ proptest! {
 
     #[test]
     fn clients_of_a_damaged_stream_get_the_calls_that_were_allowed(
-        wire in wires(), calls in calls(), damages in damages(), size in 1..200usize,
+        wire in wires(), calls in calls(), damages in damages(1..4), size in 1..200usize,
     ) {
         let events = damaged(ordinary(wire, &calls), &damages);
         let outcome = play(wire, &wire.frame(&events), size);
@@ -119,5 +89,22 @@ proptest! {
             body.splice(at..at + length, [byte]);
         }
         play(wire, &body, size);
+    }
+
+    #[test]
+    fn late_verdicts_give_the_same_stream_as_prompt_ones(
+        wire in wires(), calls in calls(), damages in damages(0..3), pace: [u8; 8],
+    ) {
+        let body = wire.frame(&damaged(ordinary(wire, &calls), &damages));
+        assert_withholds(wire, &play_late(&Traffic::reply(wire.path(), &body), Pace(pace)));
+    }
+
+    #[test]
+    fn late_verdicts_give_the_same_mcp_request_as_prompt_ones(calls in calls(), pace: [u8; 8]) {
+        let batch = Traffic::batch(&calls);
+        let played = play_late(&batch, Pace(pace));
+        let is_allowed = played.policy.allowed.len() == calls.len();
+        prop_assert_eq!(played.upstream, if is_allowed { batch.request } else { Vec::new() });
+        prop_assert_eq!(played.client.is_empty(), is_allowed);
     }
 }
