@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli install dist test test-oldest-envoy test-install conformance examples peers lint demo bench
+.PHONY: build module cli install dist test test-oldest-envoy test-install conformance examples peers fuzz soak lint demo bench
 
 build: module cli
 
@@ -49,6 +49,14 @@ test-install: module
 
 peers: module
 	scripts/peers
+
+# TARGETS="json shell" picks some.
+fuzz:
+	scripts/fuzz $(TARGETS)
+
+# Each stream takes two descriptors in Envoy, and two in the test.
+soak: module
+	ulimit -n 8192 && SOAK_SECONDS=600 SOAK_STREAMS=2000 scripts/with-envoy cargo test --workspace --test soak no_abuse -- --nocapture
 
 lint:
 	scripts/lint

@@ -31,7 +31,7 @@ pub fn read(files: &[PathBuf], mut visit: impl FnMut(&str, Entry)) -> Result<Gap
     for path in if files.is_empty() { &standard_input } else { files } {
         let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
         let earlier = gaps.bad_lines.len();
-        let read = open(path).and_then(|file| read_lines(file, Lines::new(&name, &mut visit, &mut gaps)));
+        let read = open(path).and_then(|file| read_lines(&name, file, &mut visit, &mut gaps));
         read.with_context(|| format!("cannot read {name}"))?;
         gaps.bad_lines.get_mut(earlier..).unwrap_or_default().sort_by_key(|bad| bad.place.line);
     }
@@ -93,8 +93,8 @@ fn open(path: &Path) -> Result<impl BufRead> {
     Ok(BufReader::with_capacity(1 << 18, bar.with_finish(ProgressFinish::AndClear).wrap_read(source)))
 }
 
-fn read_lines(file: impl BufRead, mut lines: Lines<'_>) -> Result<()> {
-    let mut is_empty = true;
+pub fn read_lines(name: &str, file: impl BufRead, visit: &mut dyn FnMut(&str, Entry), gaps: &mut Gaps) -> Result<()> {
+    let (mut lines, mut is_empty) = (Lines::new(name, visit, gaps), true);
     for (number, line) in (1..).zip(file.split(b'\n')) {
         let line = line?;
         // Joined files each bring their own byte order mark.
