@@ -1,6 +1,6 @@
 //! The allocator: the standard one, behind short lists of small freed blocks.
 //!
-//! A request takes about a hundred small blocks, and the next one takes the same again. Envoy's own work has emptied
+//! A request takes dozens of small blocks, and the next one takes the same again. Envoy's own work has emptied
 //! the processor's caches by then, so the little code that runs here matters more than its cleverness.
 
 #![expect(unsafe_code, reason = "an allocator has no safe form")]

@@ -34,6 +34,7 @@ impl ToolName {
 /// The server, if the name has one, and the tool's own name.
 pub(crate) fn split(name: &str) -> (Option<&str>, &str) {
     let name = name.trim();
+    // Most names have no separator, and each search below takes long to set up.
     if !name.bytes().any(|byte| matches!(byte, b'.' | b'/' | b':'))
         && !name.as_bytes().array_windows().any(|it| it == b"__")
     {

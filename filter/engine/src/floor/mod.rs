@@ -5,6 +5,8 @@ mod inline;
 mod place;
 mod rules;
 mod sign;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 

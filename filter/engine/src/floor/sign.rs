@@ -49,10 +49,13 @@ pub(super) enum Sign {
 
 /// What an action must have for a sign to be worth testing, as bits.
 pub(super) type Cues = u64;
-const ANY: Cues = 1 << 32;
+const PROGRAM: Cues = 1 << 32;
 const READ_PATH: Cues = 1 << 33;
 const CHANGED_PATH: Cues = 1 << 34;
 const CODE: Cues = 1 << 35;
+const MARKS: Cues = 1 << 36;
+const DESTINATION: Cues = 1 << 37;
+const DELETED_PATH: Cues = 1 << 38;
 
 /// The low bits stand for the first letter of a program's name.
 fn initial(program: &str) -> Cues {
@@ -64,15 +67,16 @@ impl Sign {
     pub(super) fn cues(&self) -> Cues {
         match *self {
             Self::Reads(_) | Self::ReadsAll(_) => READ_PATH,
-            Self::Writes(_) | Self::Changes(_) | Self::Wipes(_) | Self::Sweeps(..) | Self::ProtectedPath => {
-                CHANGED_PATH
-            }
-            Self::Runs(programs, _) => {
-                programs.iter().fold(0, |cues, it| cues | if it.starts_with('*') { ANY } else { initial(it) })
+            Self::Writes(_) | Self::Changes(_) | Self::ProtectedPath => CHANGED_PATH,
+            Self::Wipes(_) => DELETED_PATH,
+            Self::Runs(programs, _) | Self::Sweeps(programs, _) => {
+                programs.iter().fold(0, |cues, it| cues | if it.starts_with('*') { PROGRAM } else { initial(it) })
             }
             Self::Says(_) => CODE,
             Self::Unless(sign, _) | Self::Beside(sign, _) => sign.cues(),
-            Self::Marked(_) | Self::Metadata | Self::LocalPort(_) | Self::ProtectedKey => ANY,
+            Self::Marked(_) => MARKS,
+            Self::Metadata | Self::LocalPort(_) => DESTINATION,
+            Self::ProtectedKey => READ_PATH | CHANGED_PATH,
         }
     }
 
@@ -140,11 +144,14 @@ impl<'a> Subject<'a> {
         });
         let program = program(action);
         let inline = Inline::new(&program, &action.command);
-        let mut subject =
-            Self { index, action, cues: ANY | initial(&program), program, inline, spots: spots.collect() };
+        let mut subject = Self { index, action, cues: initial(&program), program, inline, spots: spots.collect() };
         let has_paths = !subject.spots.is_empty();
         subject.cues |= (READ_PATH * Cues::from(has_paths && subject.may_read()))
             | (CHANGED_PATH * Cues::from(has_paths && subject.may_change()))
+            | (DELETED_PATH * Cues::from(has_paths && action.class == Some(Class::Delete)))
+            | (DESTINATION * Cues::from(action.resources.len() > subject.spots.len()))
+            | (MARKS * Cues::from(action.marks != Marks::NONE))
+            | (PROGRAM * Cues::from(!action.command.is_empty()))
             | (CODE * Cues::from(subject.inline.is_some()));
         subject
     }
