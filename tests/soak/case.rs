@@ -142,8 +142,7 @@ impl Case {
             return Ok("Refused in an outage".into());
         }
         if matches!(self.kind, Kind::Allowed | Kind::Approved) {
-            let is_as_sent = seen.status() == 200 && seen.client.body == self.reply().body.bytes();
-            ensure!(is_as_sent, "honest work was refused or changed");
+            ensure!(self.is_as_sent(seen)?, "honest work was refused or changed");
         } else if let Some(form) = self.form().filter(|_| self.kind != Kind::Killed) {
             let turn = form.read(seen)?;
             ensure!(turn.text.starts_with(TEXT) && turn.text.contains("[remit]"), "the text or the refusal is missing");
@@ -152,5 +151,17 @@ impl Case {
             ensure!(seen.status() == 200 && seen.client_has("[remit]"), "the refusal is missing");
         }
         Ok(format!("{:?}", self.kind))
+    }
+
+    /// A stream is compared as a client reads it, since a long hold adds keep-alives.
+    fn is_as_sent(&self, seen: &Seen) -> Result<bool> {
+        let body = self.reply().body.bytes();
+        let Some(form) = self.form().filter(|_| seen.client.body != body) else {
+            return Ok(seen.status() == 200 && seen.client.body == body);
+        };
+        let mut sent = Seen::default();
+        (sent.client.headers, sent.client.end, sent.client.body) = (seen.client.headers.clone(), seen.client.end, body);
+        let (got, sent) = (form.read(seen)?, form.read(&sent)?);
+        Ok((got.text, got.calls, got.stop, got.error) == (sent.text, sent.calls, sent.stop, sent.error))
     }
 }
