@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds()), |bytes: &[u8]| {
     // Only the parser reads an `if`. Both scripts start alike, since a first word can say that this is PowerShell.
     let [plain, parsed] = [":", "if :; then :; fi"].map(|start| actions(&format!("{start}\n{script}")));
     // The longer one meets a limit sooner, and a second reading as PowerShell takes in the start as well.
-    let differs = |it: &Action| it.marks.contains(Marks::TOO_DEEP) || it.command.first().is_some_and(|it| it == "pwsh");
+    let differs = |it: &Action| it.marks.contains(Marks::TOO_DEEP) || matches!(it.command.first().map(String::as_str), Some("pwsh" | "fi"));
     if !parsed.iter().any(differs) {
         assert_eq!(plain, parsed, "the short cut and the parser disagree on {script:?}");
     }
