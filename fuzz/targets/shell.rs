@@ -16,7 +16,9 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds()), |bytes: &[u8]| {
     let [plain, parsed] = [":", "if :; then :; fi"].map(|start| actions(&format!("{start}\n{script}")));
     // The longer one meets a limit sooner, and a second reading as PowerShell takes in the start as well.
     let differs = |it: &Action| it.marks.contains(Marks::TOO_DEEP) || matches!(it.command.first().map(String::as_str), Some("pwsh" | "fi"));
-    if !parsed.iter().any(differs) {
+    // The parser cuts `{}$(..)` in two, which the analysis makes up for with a second reading.
+    let is_cut = script.contains("{}") && script.contains("$(");
+    if !is_cut && !parsed.iter().any(differs) {
         assert_eq!(plain, parsed, "the short cut and the parser disagree on {script:?}");
     }
 });

@@ -166,3 +166,14 @@ proptest! {
         prop_assert_eq!(shell(&script), shell(&format!("if :; then :; fi\n{script}")));
     }
 }
+
+#[test]
+fn a_substitution_after_a_leading_brace_hides_no_word() {
+    for word in ["{}$(:)", "{a,b}$(:)", "{a}b$(\n:\n)", "{}$((1))", ">{}$(:)"] {
+        for (before, after) in [("", ""), ("if a; then b | ", "; fi"), ("echo $(", ")")] {
+            let found = shell(&format!("{before}rm {word} -r /x{after}\nif :; then :; fi"));
+            let deleted = found.split("delete +recursive").skip(1).filter_map(|it| it.split("execute").next());
+            assert!(deleted.flat_map(str::split_whitespace).any(|it| it == "/x"), "{before}{word}: {found}");
+        }
+    }
+}

@@ -69,6 +69,7 @@ impl Shell {
             let rest = source.text.get(command.name.span.start.offset()..).unwrap_or_default();
             return self.script(&source.reveal(rest, None), input);
         }
+        self.read_past_a_cut(command, redirects, source, input);
         self.written = input.origin();
         let words = self.fields([&command.name].into_iter().chain(&command.args), source);
         self.redirected(redirects, &words, source, input, |shell, input| {
@@ -77,6 +78,25 @@ impl Shell {
                 command.assignments.iter().for_each(|it| shell.assignment(it, source));
             })
         })
+    }
+
+    /// In a word that starts with `{`, the parser ends the command between `$` and `(`, which would hide the words
+    /// after it. Such a command is read once more, with the substitution as a word of its own.
+    fn read_past_a_cut(
+        &mut self,
+        command: &ast::SimpleCommand,
+        redirects: &[ast::Redirect],
+        source: &Masked<'_>,
+        input: &Word,
+    ) {
+        let last = command.args.last().unwrap_or(&command.name).span.end.offset();
+        let targets = redirects.iter().filter_map(ast::Redirect::word_target);
+        let end = targets.map(|it| it.span.end.offset()).fold(last, usize::max);
+        if let Some(rest) = source.text.get(end..).filter(|it| it.starts_with('('))
+            && let Some(head) = source.text.get(command.span.start.offset()..end).and_then(|it| it.strip_suffix('$'))
+        {
+            self.apart(|shell| shell.script_in(&format!("{head} ${rest}"), source, input));
+        }
     }
 
     /// `assign` sets the named variables, which outlast the command only if it has no words.
