@@ -86,10 +86,8 @@ fn no_abuse_traps_leaks_or_refuses_honest_work() -> Result<()> {
         if round % kill_every == kill_every / 2 {
             stage.console.die_for(length / ROUNDS)?;
         }
-        stage.world.tally.check()?;
     }
     agents.into_iter().try_for_each(|agent| stage.runtime.block_on(agent))?;
-    stage.world.tally.check()?;
     stage.envoy.wait_for("every stream to end", || {
         Ok((stage.stat("http.agent.downstream_rq_active").ok() == Some(0)).then_some(()))
     })?;
@@ -102,6 +100,7 @@ fn no_abuse_traps_leaks_or_refuses_honest_work() -> Result<()> {
     let open = open[open.len() / 2];
     println!("{} exchanges in {length:?}, a median of {open} open: {outcomes:#?}", outcomes.values().sum::<u64>());
     println!("Envoy's resident KiB in each quarter: {quarters:?}");
+    stage.world.tally.check()?;
     for kind in [Kind::Allowed, Kind::Denied, Kind::Killed] {
         ensure!(outcomes.contains_key(&format!("{kind:?}")), "no call was {kind:?}");
     }

@@ -52,7 +52,8 @@ async fn send(case: Case, mut body: Vec<u8>, mut sender: Sender<Bytes, io::Error
     let at = random.usize(..body.len());
     match case.mishap {
         Mishap::UpstreamReset | Mishap::CutReply => body.truncate(at),
-        Mishap::SpoiltReply => body[at] = b"\"\\{}[,\n\0\xff"[random.usize(..9)],
+        // None of these can stand in a string, where it would only rename something.
+        Mishap::SpoiltReply => body[at] = b"\"\n\0\xff"[random.usize(..4)],
         _ => {}
     }
     let mut body = Bytes::from(body);
