@@ -12,9 +12,10 @@ impl Samples {
         Self(self.0.iter().zip(&other.0).map(|(one, other)| one - other).collect())
     }
 
-    /// Takes the ratio within each round.
+    /// Takes the ratio within each round. Noise can make an added cost negative, which must not pass for a low ratio.
     pub fn over(&self, other: &Self) -> Self {
-        Self(self.0.iter().zip(&other.0).map(|(one, other)| one / other).collect())
+        let ratio = |(one, other): (&f64, &f64)| if *other > 0.0 { one / other } else { f64::INFINITY };
+        Self(self.0.iter().zip(&other.0).map(ratio).collect())
     }
 
     pub fn times(&self, factor: f64) -> Self {
@@ -76,10 +77,15 @@ impl Figure {
 impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { name, value, target, basis } = self;
-        let result = |is_met| if is_met { "met" } else { "**missed**" };
+        let result = |meets: &dyn Fn(f64) -> bool| match [1, 2, 3].map(|number| meets(value.quartile(number))) {
+            [true, true, true] => "met",
+            [_, true, _] => "met, within the noise",
+            [false, false, false] => "**missed**",
+            [_, false, _] => "**missed**, within the noise",
+        };
         let (target, result) = match *target {
-            Target::AtMost(most) => (format!("≤ {most}"), result(value.median() <= most)),
-            Target::AtLeast(least) => (format!("≥ {least}"), result(value.median() >= least)),
+            Target::AtMost(most) => (format!("≤ {most}"), result(&|value| value <= most)),
+            Target::AtLeast(least) => (format!("≥ {least}"), result(&|value| value >= least)),
             Target::None => Default::default(),
         };
         write!(f, "| {name} | {value} | {target} | {result} | {basis} |")
@@ -101,6 +107,7 @@ mod tests {
         assert!(is_missed(0.91.into(), Target::AtMost(0.9)));
         assert!(is_missed(29.0.into(), Target::AtLeast(30.0)));
         assert!(is_missed(Samples::default(), Target::AtMost(0.9)));
+        assert!(is_missed(Samples::from(20.0).over(&(-1.0).into()), Target::AtMost(0.9)));
         assert!(!is_missed(0.9.into(), Target::AtMost(0.9)));
     }
 }

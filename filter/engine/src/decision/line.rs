@@ -38,7 +38,7 @@ impl<'a> Object<'a> {
     }
 
     #[inline(never)]
-    pub(super) fn list<'t>(&mut self, key: &str, items: &mut dyn Iterator<Item = &'t str>) {
+    pub(super) fn list(&mut self, key: &str, items: &mut dyn Iterator<Item = &str>) {
         let out = self.key(key);
         out.push(b'[');
         for (index, item) in items.enumerate() {

@@ -67,7 +67,7 @@ impl Decision {
             record.list("rules", &mut self.rules.iter().map(|rule| &*rule.id));
         }
         if self.excess.iter().flat_map(Excess::names).next().is_some() {
-            record.list("unlicensed", &mut self.excess.iter().flat_map(Excess::names).map(|name| name as &str));
+            record.list("unlicensed", &mut self.excess.iter().flat_map(Excess::names));
         }
         if self.tainted {
             record.list("labels", &mut ["tainted"].into_iter());

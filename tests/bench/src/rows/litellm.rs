@@ -28,49 +28,57 @@ const HEADERS: &[(&str, &str)] = &[http::JSON, ("authorization", "Bearer sk-benc
 /// What it would otherwise fetch.
 const LOCAL: [&str; 5] =
     ["MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES"];
+/// Only a call's own events have this key.
+const PASSED_CALL: &str = r#""arguments""#;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub fn compare(lab: &mut Lab) -> Result<Vec<Figure>> {
-    let (litellm, remit) = (LiteLlm::start(lab.upstream.address())?, lab.proxy(Chain::Remit)?);
+    let litellm = LiteLlm::start(lab.upstream.address())?;
+    let (remit, plain) = (lab.proxy(Chain::Remit)?, lab.proxy(Chain::Plain)?);
     let client = http::client();
     let open = |traffic| Traffic { may_be_rewritten: true, headers: HEADERS, ..traffic };
-    let through_litellm = |traffic: &Traffic| Ok(traffic.post(&client, litellm.address)?.read_to_string()?);
+    let through_litellm = |traffic: &Traffic| anyhow::Ok(traffic.post(&client, litellm.address)?.read_to_string()?);
 
     let unlisted = open(Traffic::stream(&OpenAiChat, 1, Call::new("delete_file", json!({"path": "src/settings.py"}))));
     lab.upstream.play(&unlisted);
-    let reply: Result<String> = through_litellm(&unlisted);
-    ensure!(!reply?.contains("settings.py"), "LiteLLM's guardrail passed a tool that it does not list");
+    ensure!(!through_litellm(&unlisted)?.contains(PASSED_CALL), "LiteLLM's guardrail passed an unlisted tool");
 
-    let traffic = open(Traffic::chat(100)).paced(Pace::ByEvent).times(3);
-    lab.upstream.play(&traffic);
-    let theirs = || {
-        let reply = through_litellm(&traffic)?;
-        ensure!(reply.contains("read_file") && reply.contains("[DONE]"), "LiteLLM did not pass the call: {reply}");
-        Ok(())
-    };
-    let ours = || remit.exchange(&traffic);
-    let proxies: [(u32, &dyn Fn() -> Result<()>); 2] = [(litellm.child.id(), &theirs), (remit.envoy.pid(), &ours)];
-    let costs = lab.rounds(proxies.map(|(pid, exchange)| {
-        let traffic = &traffic;
-        move || cpu_per_request(pid, traffic, exchange)
-    }))?;
-    let delays = lab.rounds([lab.upstream.address(), litellm.address, remit.address(&traffic)?].map(|address| {
-        let (client, traffic) = (&client, &traffic);
-        move || first_token_ms(client, address, traffic)
-    }))?;
-    let ([theirs, ours], [direct, their_delay, our_delay]) = (costs.as_slice(), delays.as_slice()) else {
-        bail!("a measurement is missing");
-    };
-    Ok(vec![
-        Figure::new(
-            format!("{}: requests per CPU second, Envoy with Remit / LiteLLM", traffic.name),
+    let throughput = |traffic: &Traffic, how: &str| {
+        lab.upstream.play(traffic);
+        let theirs = || {
+            let reply = through_litellm(traffic)?;
+            ensure!(reply.contains(PASSED_CALL) && reply.contains("[DONE]"), "LiteLLM did not pass the call: {reply}");
+            Ok(())
+        };
+        let proxies: [(u32, &dyn Fn() -> Result<()>); 3] = [
+            (litellm.child.id(), &theirs),
+            (remit.envoy.pid(), &|| remit.exchange(traffic)),
+            (plain.envoy.pid(), &|| plain.exchange(traffic)),
+        ];
+        let costs = lab.rounds(proxies.map(|(pid, exchange)| move || cpu_per_request(pid, traffic, exchange)))?;
+        let [theirs, ours, bare] = costs.as_slice() else { bail!("a measurement is missing") };
+        let [their_rate, our_rate, bare_rate] = [theirs, ours, bare].map(|cost| 1e6 / cost.median());
+        Ok(Figure::new(
+            format!("{}, {how}: requests per CPU second, Envoy with Remit / LiteLLM", traffic.name),
             theirs.over(ours),
             Target::AtLeast(30.0),
-            format!("{:.0} / {:.1}", 1e6 / ours.median(), 1e6 / theirs.median()),
-        ),
-        Figure::new("First token's delay, Envoy with Remit, ms", our_delay.less(direct), Target::AtMost(1.0), ""),
-        Figure::new("First token's delay, LiteLLM, ms", their_delay.less(direct), Target::None, ""),
-    ])
+            format!("{our_rate:.0} / {their_rate:.1}; plain Envoy {bare_rate:.0}"),
+        ))
+    };
+    let whole = open(Traffic::chat(100)).times(3);
+    let paced = whole.clone().paced(Pace::ByEvent);
+    let rates = [throughput(&whole, "at once")?, throughput(&paced, "an event a packet")?];
+
+    let delays = lab.rounds([lab.upstream.address(), litellm.address, remit.address(&paced)?].map(|address| {
+        let (client, paced) = (&client, &paced);
+        move || first_token_ms(client, address, paced)
+    }))?;
+    let [direct, theirs, ours] = delays.as_slice() else { bail!("a measurement is missing") };
+    let delays = [
+        Figure::new("First token's delay, Envoy with Remit, ms", ours.less(direct), Target::AtMost(1.0), ""),
+        Figure::new("First token's delay, LiteLLM, ms", theirs.less(direct), Target::None, ""),
+    ];
+    Ok(rates.into_iter().chain(delays).collect())
 }
 
 /// The time from sending the request until the reply's first word has come.
