@@ -37,13 +37,16 @@ pub fn descriptors(lab: &mut Lab) -> Result<Vec<Figure>> {
     ])
 }
 
+/// How to make the traffic in a size, its usual size, and how it is sent.
+type Kind<'a> = (&'a dyn Fn(usize) -> Traffic, usize, Pace);
+
 /// Linear growth gives 10, and quadratic growth 100.
 pub fn linear(lab: &mut Lab) -> Result<Vec<Figure>> {
     let streamed_call = |bytes| {
         let traffic = Traffic::stream(&OpenAiChat, 10, write_file(bytes));
         Traffic { name: format!("Streamed call, {}", traffic.name), ..traffic }
     };
-    let kinds: [(&dyn Fn(usize) -> Traffic, usize, Pace); 7] = [
+    let kinds: [Kind; 7] = [
         (&Traffic::mcp_write, 200_000, Pace::AtOnce),
         (&Traffic::chat, 1000, Pace::AtOnce),
         (&Traffic::turn, 200_000, Pace::AtOnce),
@@ -52,7 +55,7 @@ pub fn linear(lab: &mut Lab) -> Result<Vec<Figure>> {
         (&Traffic::chat, 30, Pace::ReplyByByte),
         (&streamed_call, 200, Pace::ReplyByByte),
     ];
-    let grow = |(make, size, pace): (&dyn Fn(usize) -> Traffic, usize, Pace)| {
+    let grow = |(make, size, pace): Kind| {
         let (requests, how) = if pace == Pace::AtOnce { (20, "") } else { (1, ", a byte a chunk") };
         let (usual, large) = (make(size).paced(pace).times(requests), make(10 * size).paced(pace));
         let large = large.times(requests.div_ceil(5));
