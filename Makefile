@@ -19,7 +19,7 @@ dist: build
 	scripts/dist
 
 test: module
-	scripts/with-envoy scripts/with-postgres cargo test --workspace
+	scripts/with-envoy scripts/with-postgres cargo test --workspace --no-fail-fast
 	scripts/with-envoy scripts/test-clients
 	scripts/with-envoy scripts/test-typescript
 	scripts/with-envoy scripts/test-browser
