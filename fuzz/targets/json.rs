@@ -49,7 +49,7 @@ fn compare(bytes: &[u8]) {
     assert_eq!(document.is_ok(), is_valid);
     let Ok(document) = document else { return };
     let root = document.root();
-    (root.repeated_key(), root.case_variant_key());
+    drop((root.repeated_key(), root.case_variant_key()));
     for value in root.descendants() {
         assert_eq!(&bytes[value.span()], value.raw().as_bytes());
         drop(value.as_str());
