@@ -197,6 +197,8 @@ impl Stage {
         Self::Scope,
         Self::Dynamic,
         Self::Coherence,
+        Self::Dynamic,
+        Self::Coherence,
     ];
 
     /// The word used in records and metric names.

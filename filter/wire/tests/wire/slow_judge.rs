@@ -95,7 +95,7 @@ impl Carrier for SlowJudge {
     }
 
     fn essentials(&self, result: &str, limit: usize) -> Option<String> {
-        Some(result[..result.floor_char_boundary(limit)].into())
+        result.get(..result.floor_char_boundary(limit)).map(Into::into)
     }
 
     fn update_summaries(&mut self, bucket: u32, change: &mut dyn FnMut(&[u8]) -> Option<Vec<u8>>) {
