@@ -19,7 +19,8 @@ NO_DESCRIPTOR = {"intent_descriptor": {"enabled": True, "descriptors": []}}
 
 # What each proxy changes in the demo's config, and the rule for replies that cross it.
 PROXIES = {
-    "allowed": ({"intent_descriptor": None}, rules.allowed),
+    # The SDKs send a stand-in prompt, which licenses none of the recorded calls.
+    "allowed": ({"intent_descriptor": None, "goal_scope": {"mode": "off"}}, rules.allowed),
     "text": (NO_DESCRIPTOR | {"refusal": "text"}, rules.refused_as_text),
     "tool_error": (NO_DESCRIPTOR | {"refusal": "tool_error"}, rules.refused_as_tool_error),
 }
