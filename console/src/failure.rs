@@ -54,6 +54,9 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let (status, message) = match self {
             Self::Refused(status, message) => (status, message),
+            Self::Broken(error) if matches!(error.downcast_ref(), Some(sqlx::Error::PoolClosed)) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "the console is stopping".into())
+            }
             Self::Broken(error) => {
                 log(format_args!("{error:#}"));
                 (StatusCode::SERVICE_UNAVAILABLE, "the console cannot do this now; its log says why".into())

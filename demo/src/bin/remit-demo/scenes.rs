@@ -107,7 +107,7 @@ fn held_calls(agent: &mut Agent) -> Result<()> {
                 thread::sleep(Duration::from_millis(100));
                 for request in approver.pending(0)? {
                     screen::line(
-                        "console shows",
+                        "page shows",
                         &format!(
                             "{} {}: {}",
                             request.detail.tool,
