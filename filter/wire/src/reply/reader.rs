@@ -152,7 +152,8 @@ impl Reader {
         let sent = gate.out.len();
         let read = self.body.read(frame, self.framing, gate);
         if !gate.tape.is_provisional() {
-            frame.into_iter().for_each(|frame| rewind.add(frame));
+            // Half a frame at the end is passed over, and must not fail a second reading.
+            frame.into_iter().filter(|_| read.is_ok()).for_each(|frame| rewind.add(frame));
             return read;
         }
         gate.tape.rewind();

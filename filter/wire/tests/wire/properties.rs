@@ -108,3 +108,14 @@ proptest! {
         prop_assert_eq!(played.client.is_empty(), is_allowed);
     }
 }
+
+#[test]
+fn a_call_can_wait_in_a_stream_that_is_cut_inside_a_later_event() {
+    let calls = [call("ls", json!({"f": "a"})), call("cat", json!({"f": "b"}))];
+    for wire in Wire::all() {
+        let body = wire.frame(&ordinary(wire, &calls));
+        for cut in (0..body.len()).step_by(7) {
+            play_late(&Traffic::reply(wire.path(), &body[..cut]), Pace([255, 255, 4, 3, 3, 3, 3, 3]));
+        }
+    }
+}
