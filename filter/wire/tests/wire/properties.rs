@@ -109,13 +109,19 @@ proptest! {
     }
 }
 
+/// The unfinished first call keeps the second from being judged until the stream ends.
 #[test]
 fn a_call_can_wait_in_a_stream_that_is_cut_inside_a_later_event() {
-    let calls = [call("ls", json!({"f": "a"})), call("cat", json!({"f": "b"}))];
-    for wire in Wire::all() {
-        let body = wire.frame(&ordinary(wire, &calls));
-        for cut in (0..body.len()).step_by(7) {
-            play_late(&Traffic::reply(wire.path(), &body[..cut]), Pace([255, 255, 4, 3, 3, 3, 3, 3]));
-        }
-    }
+    let event = |step, index, arguments| {
+        let item =
+            json!({"type": "function_call", "call_id": format!("c{index}"), "name": "ls", "arguments": arguments});
+        format!(
+            "data: {}\n\n",
+            json!({"type": format!("response.output_item.{step}"), "output_index": index, "item": item})
+        )
+    };
+    let half = r#"data: {"type":"response.output_item.done","item":{"type":"function_call""#;
+    let body = [event("added", 0, ""), event("added", 1, ""), event("done", 1, r#"{"f":"a"}"#), half.into()].concat();
+    let played = play_late(&Traffic::reply("/v1/responses", body.as_bytes()), Pace([255, 255, 4, 3, 3, 3, 3, 3]));
+    assert_eq!(played.policy.allowed, [call("ls", json!({"f": "a"}))]);
 }
