@@ -73,7 +73,7 @@ spec:
   - name: http
     port: 8080
 ---
-# Where the filter asks a human.
+# Where the filter asks a human, and its records go.
 apiVersion: v1
 kind: Service
 metadata:
@@ -85,10 +85,10 @@ spec:
   selector:
     app: remit-console
   ports:
-  - name: http
+  - name: http2
     port: 8790
 ---
-# The proxy's pods, its decision log and the clusters that the filter calls.
+# The proxy's pods, its decision logs and the clusters that the filter calls.
 apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: EnvoyProxy
 metadata:
@@ -149,11 +149,25 @@ spec:
             time: "%START_TIME%"
             host: "%REQ(:AUTHORITY)%"
             status: "%RESPONSE_CODE%"
+            proxy: "%HOSTNAME%"
             decisions: "%FILTER_STATE(wasm.remit:PLAIN)%"
         sinks:
         - type: File
           file:
             path: /dev/stdout
+      - format:
+          type: JSON
+          json:
+            credential: "%ENVIRONMENT(REMIT_FILTER_TOKEN)%"
+            decisions: "%FILTER_STATE(wasm.remit:PLAIN)%"
+            proxy: "%HOSTNAME%"
+        matches:
+        - "'wasm.remit' in filter_state"
+        sinks:
+        - type: OpenTelemetry
+          openTelemetry:
+            host: remit-console.envoy-gateway-system.svc.cluster.local
+            port: 8790
 ---
 apiVersion: gateway.envoyproxy.io/v1alpha1
 kind: EnvoyExtensionPolicy

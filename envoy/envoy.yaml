@@ -136,6 +136,7 @@ static_resources:
                   status: "%RESPONSE_CODE%"
                   details: "%RESPONSE_CODE_DETAILS%"
                   failure: "%UPSTREAM_TRANSPORT_FAILURE_REASON%"
+                  proxy: "%HOSTNAME%"
                   decisions: "%FILTER_STATE(wasm.remit:PLAIN)%"
           route_config:
             virtual_hosts:

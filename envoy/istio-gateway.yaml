@@ -81,7 +81,7 @@ spec:
   - name: http
     port: 8080
 ---
-# Where the filter asks a human.
+# Where the filter asks a human, and its records go.
 apiVersion: v1
 kind: Service
 metadata:
@@ -93,7 +93,7 @@ spec:
   selector:
     app: remit-console
   ports:
-  - name: http
+  - name: http2
     port: 8790
 ---
 apiVersion: extensions.istio.io/v1alpha1
@@ -132,7 +132,7 @@ spec:
     - generativelanguage.googleapis.com
     rendered_from: ea114ac99820:8955160a2615
 ---
-# The decision log, the buffer that `hold_bytes` relies on, and an end to streams that have hung.
+# The decision logs, the buffer that `hold_bytes` relies on, and an end to streams that have hung.
 apiVersion: networking.istio.io/v1alpha3
 kind: EnvoyFilter
 metadata:
@@ -174,7 +174,45 @@ spec:
                   time: "%START_TIME%"
                   host: "%REQ(:AUTHORITY)%"
                   status: "%RESPONSE_CODE%"
+                  proxy: "%HOSTNAME%"
                   decisions: "%FILTER_STATE(wasm.remit:PLAIN)%"
+            filter:
+              extension_filter:
+                name: envoy.access_loggers.extension_filters.cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "'wasm.remit' in filter_state"
+          - name: envoy.access_loggers.open_telemetry
+            typed_config:
+              "@type": type.googleapis.com/envoy.extensions.access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig
+              common_config:
+                log_name: remit
+                buffer_flush_interval: 0.2s
+                grpc_service:
+                  envoy_grpc:
+                    cluster_name: outbound|8790||remit-console.remit.svc.cluster.local
+                    authority: remit-console.remit.svc.cluster.local:8790
+                  initial_metadata:
+                  - key: x-envoy-retry-on
+                    value: reset,gateway-error
+                  - key: x-envoy-retry-grpc-on
+                    value: unavailable
+                grpc_stream_retry_policy:
+                  num_retries: 8
+                  retry_back_off:
+                    base_interval: 0.5s
+                    max_interval: 10s
+              attributes:
+                values:
+                - key: credential
+                  value:
+                    string_value: "%ENVIRONMENT(REMIT_FILTER_TOKEN)%"
+                - key: decisions
+                  value:
+                    string_value: "%FILTER_STATE(wasm.remit:PLAIN)%"
+                - key: proxy
+                  value:
+                    string_value: "%HOSTNAME%"
             filter:
               extension_filter:
                 name: envoy.access_loggers.extension_filters.cel

@@ -81,7 +81,7 @@ spec:
   - name: http
     port: 8080
 ---
-# Where the filter asks a human.
+# Where the filter asks a human, and its records go.
 apiVersion: v1
 kind: Service
 metadata:
@@ -93,7 +93,7 @@ spec:
   selector:
     app: remit-console
   ports:
-  - name: http
+  - name: http2
     port: 8790
 ---
 apiVersion: extensions.istio.io/v1alpha1
@@ -151,8 +151,9 @@ spec:
         namespaces:
         - agents
 ---
-# The decision log. A waypoint takes no EnvoyFilter, so add this to meshConfig.extensionProviders:
-#   {"name":"remit","envoyFileAccessLog":{"path":"/dev/stdout","logFormat":{"labels":{"time":"%START_TIME%","host":"%REQ(:AUTHORITY)%","status":"%RESPONSE_CODE%","decisions":"%FILTER_STATE(wasm.remit:PLAIN)%"}}}}
+# The decision logs. A waypoint takes no EnvoyFilter, so add to meshConfig.extensionProviders:
+#   - {"name":"remit","envoyFileAccessLog":{"path":"/dev/stdout","logFormat":{"labels":{"time":"%START_TIME%","host":"%REQ(:AUTHORITY)%","status":"%RESPONSE_CODE%","proxy":"%HOSTNAME%","decisions":"%FILTER_STATE(wasm.remit:PLAIN)%"}}}}
+#   - {"name":"remit-records","envoyOtelAls":{"service":"remit-console.remit.svc.cluster.local","port":8790,"logFormat":{"text":"remit","labels":{"credential":"%ENVIRONMENT(REMIT_FILTER_TOKEN)%","decisions":"%FILTER_STATE(wasm.remit:PLAIN)%","proxy":"%HOSTNAME%"}}}}
 apiVersion: telemetry.istio.io/v1
 kind: Telemetry
 metadata:
@@ -168,6 +169,10 @@ spec:
   accessLogging:
   - providers:
     - name: remit
+  - providers:
+    - name: remit-records
+    filter:
+      expression: "'wasm.remit' in filter_state"
 ---
 # One replica: replicas share no sessions, and ztunnel does not keep a caller to one of them.
 apiVersion: v1

@@ -12,7 +12,7 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::{
-    Url,
+    Url, export,
     resource::{self, Wasm, extension, with},
 };
 
@@ -28,6 +28,8 @@ pub struct Gateway {
     pub buffer_bytes: u32,
     /// Standard output if `None`.
     pub access_log: Option<PathBuf>,
+    /// The console to which Envoy sends the records.
+    pub export: Option<Url>,
     /// An `Address`.
     pub admin: Option<Value>,
 }
@@ -53,8 +55,10 @@ impl Gateway {
     pub fn fixed(&self, filter: Value) -> Value {
         let listener = self.listener(filter);
         let forwards = [true, false].into_iter().filter(|&tls| self.routes.iter().any(|route| route.url.tls == tls));
-        let clusters =
-            forwards.map(|tls| self.forward(tls)).chain(self.callouts.iter().map(|it| it.resource(&self.trusted_ca)));
+        let clusters = forwards
+            .map(|tls| self.forward(tls))
+            .chain(self.callouts.iter().map(|it| it.resource(&self.trusted_ca)))
+            .chain(self.export.iter().map(|console| export::cluster(console, &self.trusted_ca)));
         json!({
             "node": {"id": "remit", "cluster": "remit"},
             "admin": self.admin.as_ref().map(|address| json!({"address": address})),
@@ -83,14 +87,17 @@ impl Gateway {
             "status": "%RESPONSE_CODE%",
             "details": "%RESPONSE_CODE_DETAILS%",
             "failure": "%UPSTREAM_TRANSPORT_FAILURE_REASON%",
+            "proxy": export::HOST_NAME,
             "decisions": resource::RECORDS,
         });
+        let log = resource::access_log(self.access_log.as_deref(), fields);
+        let export = self.export.iter().map(|console| export::logger(export::CLUSTER, console, export::HOST_NAME));
         let manager = json!({
             // A model may think for a long time in silence, and the longest wait for a human is an hour.
             "stream_idle_timeout": "3660s",
             "generate_request_id": false,
             "http2_protocol_options": {"initial_stream_window_size": self.buffer_bytes},
-            "access_log": [resource::access_log(self.access_log.as_deref(), fields)],
+            "access_log": Value::from_iter([log].into_iter().chain(export)),
             "route_config": {"virtual_hosts": self.virtual_hosts()},
         });
         let listener =

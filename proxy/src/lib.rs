@@ -1,5 +1,6 @@
 //! Writes Envoy's config around the module, and runs Envoy.
 
+pub mod export;
 mod gateway;
 mod process;
 pub mod resource;

@@ -7,6 +7,9 @@ use serde_json::{Value, json};
 /// The records of an exchange in an access log: a string that holds a JSON array, or null.
 pub const RECORDS: &str = "%FILTER_STATE(wasm.remit:PLAIN)%";
 
+/// Whether an exchange has records, in CEL.
+pub const HAS_RECORDS: &str = "'wasm.remit' in filter_state";
+
 /// The parts of the module's metric names that become labels: `remit.….TAG.VALUE`.
 const METRIC_TAGS: [&str; 3] = ["verb", "stage", "reason"];
 
@@ -103,6 +106,16 @@ pub fn access_log(path: Option<&Path>, fields: Value) -> Value {
         None => ("envoy.access_loggers.stdout", "access_loggers.stream.v3.StdoutAccessLog"),
     };
     extension(name, kind, json!({"path": path.map(Path::to_string_lossy), "log_format": {"json_format": fields}}))
+}
+
+/// An access logger that skips the exchanges without records.
+pub fn if_records(logger: Value) -> Value {
+    let filter = extension(
+        "envoy.access_loggers.extension_filters.cel",
+        "access_loggers.filters.cel.v3.ExpressionFilter",
+        json!({"expression": HAS_RECORDS}),
+    );
+    with(logger, json!({"filter": {"extension_filter": filter}}))
 }
 
 pub fn stats_config() -> Value {

@@ -52,6 +52,11 @@ impl Plugin {
         self.text("/console/cluster").is_some()
     }
 
+    /// Whether the records go to the console, for triage.
+    pub fn sends_records(&self) -> bool {
+        self.has_console() && self.json.pointer("/records/triage") != Some(&Value::Bool(false))
+    }
+
     /// A buffer limit that leaves room for a held call and for what is written in its place.
     pub fn buffer_bytes(&self) -> u32 {
         self.hold_bytes().max(HOLD_BYTES).saturating_mul(2).min(i32::MAX.cast_unsigned())

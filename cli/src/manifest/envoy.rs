@@ -72,6 +72,7 @@ impl Envoy {
             trusted_ca: self.ca_file.clone(),
             buffer_bytes: plugin.buffer_bytes(),
             access_log: None,
+            export: plugin.sends_records().then(|| self.console.clone()),
             admin: self.admin.map(resource::address),
         };
 
@@ -91,6 +92,8 @@ impl Envoy {
             json!({"local": resource::file(Path::new(&self.module))})
         };
         comment.push("Each exchange is one line on standard output, where `decisions` holds its records.".into());
+        comment
+            .extend(gateway.export.iter().map(|console| format!("The records also go to the console at {console}.")));
 
         let filter = plugin.filter(code, gateway.buffer_bytes)?;
         let bootstrap = match &self.live {

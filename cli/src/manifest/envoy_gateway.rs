@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use remit_engine::identity::Source as Identities;
-use remit_proxy::{Route, Url, resource};
+use remit_proxy::{Route, Url, export, resource};
 use serde_json::{Value, json};
 
 use super::mesh::{self, BUFFER_BYTES, DRAIN_SECONDS, GATEWAY, IDLE_TIMEOUT, Mesh, Source, object, pods, ports};
@@ -60,8 +60,10 @@ impl EnvoyGateway {
             repeat_routes(input, &mut plugin, &upstream.route.url.host, &alias(upstream).host);
         }
         mesh.console(&mut manifest, &plugin, json!({}));
-        manifest
-            .push("The proxy's pods, its decision log and the clusters that the filter calls.", proxy(&mesh, &plugin)?);
+        manifest.push(
+            "The proxy's pods, its decision logs and the clusters that the filter calls.",
+            proxy(&mesh, &plugin)?,
+        );
         manifest.push("", extension(&mesh, &source, plugin)?);
         gateway(&mesh, tls, &mut manifest);
         for upstream in &mesh.upstreams {
@@ -120,6 +122,15 @@ fn proxy(mesh: &Mesh, plugin: &Plugin) -> Result<Value> {
         "format": {"type": "JSON", "json": mesh::log_fields()},
         "sinks": [{"type": "File", "file": {"path": "/dev/stdout"}}],
     });
+    // A host, since Envoy Gateway gives up the whole gateway when a Service in `backendRefs` is missing.
+    let Url { host, port, .. } = mesh.console_url();
+    let export = plugin.sends_records().then(|| {
+        json!({
+            "format": {"type": "JSON", "json": export::attributes(export::HOST_NAME)},
+            "matches": [resource::HAS_RECORDS],
+            "sinks": [{"type": "OpenTelemetry", "openTelemetry": {"host": host, "port": port}}],
+        })
+    });
     // Replicas share no sessions, so each agent's pod keeps to one of them.
     let affinity = json!({"type": "StrategicMerge", "value": {"spec": {"sessionAffinity": "ClientIP"}}});
     let kubernetes = json!({
@@ -130,7 +141,7 @@ fn proxy(mesh: &Mesh, plugin: &Plugin) -> Result<Value> {
         "provider": {"type": "Kubernetes", "kubernetes": kubernetes},
         "bootstrap": (!clusters.is_empty()).then_some(bootstrap),
         "shutdown": {"drainTimeout": format!("{DRAIN_SECONDS}s")},
-        "telemetry": {"accessLog": {"settings": [log]}},
+        "telemetry": {"accessLog": {"settings": Value::from_iter([log].into_iter().chain(export))}},
     });
     Ok(own("EnvoyProxy", mesh, GATEWAY, spec))
 }

@@ -61,6 +61,8 @@ impl Guard {
             trusted_ca: options.trusted_ca.clone(),
             buffer_bytes: plugin.buffer_bytes(),
             access_log: Some(folder.access_log()),
+            // Envoy drops its last batch when it stops, so `Watch` sends the records from the access log.
+            export: None,
             admin: Some(folder.admin()),
         };
         publish(plugin, &gateway, &folder)?;

@@ -1,8 +1,8 @@
 //! What holds for a whole Envoy process.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
-use remit_proxy::{Folder, resource};
+use remit_proxy::{Folder, Url, export, resource};
 use serde_json::{Value, json};
 
 use super::{Envoy, Error, Listener};
@@ -14,6 +14,17 @@ pub struct Bootstrap {
     workers: usize,
     node_metadata: BTreeMap<String, String>,
     logs_exchanges: bool,
+    export: Option<Export>,
+}
+
+/// Where an Envoy sends its records, as a rendered config has it do.
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// In clear text.
+    pub console: Url,
+    pub credential: String,
+    /// What the console calls this Envoy.
+    pub proxy: String,
 }
 
 impl Bootstrap {
@@ -24,6 +35,7 @@ impl Bootstrap {
             workers: 1,
             node_metadata: BTreeMap::new(),
             logs_exchanges: true,
+            export: None,
         }
     }
 
@@ -44,23 +56,34 @@ impl Bootstrap {
         self
     }
 
+    pub fn export(self, export: Export) -> Self {
+        Self { export: Some(export), ..self }
+    }
+
     /// Starts [`program`](super::program) and waits until it serves.
     pub fn start(&self) -> Result<Envoy, Error> {
         let folder = Folder::new()?;
         let bootstrap = self.render(&folder);
-        remit_proxy::Envoy::start(folder, &bootstrap, self.workers, &[]).map(Envoy)
+        let credential = self.export.as_ref().map(|it| ("REMIT_FILTER_TOKEN".into(), it.credential.clone().into()));
+        remit_proxy::Envoy::start(folder, &bootstrap, self.workers, credential.as_slice()).map(Envoy)
     }
 
     fn render(&self, folder: &Folder) -> Value {
-        let logger = self.logs_exchanges.then(|| logger(folder));
         let listeners = self.listeners.iter();
+        let mut loggers = Vec::from_iter(self.logs_exchanges.then(|| logger(folder)));
+        let mut clusters = Vec::from_iter(listeners.clone().map(Listener::cluster));
+        clusters.extend(listeners.clone().find_map(Listener::console_cluster));
+        if let Some(Export { console, proxy, .. }) = &self.export {
+            loggers.push(export::logger(export::CLUSTER, console, &proxy.replace('%', "%%")));
+            clusters.push(export::cluster(console, Path::new("")));
+        }
         json!({
             "node": {"id": "remit", "cluster": "remit", "metadata": self.node_metadata},
             "admin": {"address": folder.admin()},
             "stats_config": resource::stats_config(),
             "static_resources": {
-                "clusters": Value::from_iter(listeners.clone().map(Listener::cluster).chain(listeners.clone().find_map(Listener::console_cluster))),
-                "listeners": Value::from_iter(listeners.map(|each| each.resource(logger.as_slice()))),
+                "clusters": clusters,
+                "listeners": Value::from_iter(listeners.map(|each| each.resource(&loggers))),
             },
         })
     }

@@ -18,7 +18,7 @@ mod listener;
 mod process;
 mod wasm;
 
-pub use bootstrap::Bootstrap;
+pub use bootstrap::{Bootstrap, Export};
 pub use listener::{Listener, MutualTls, Protocol};
 pub use process::{Envoy, Exchange};
 pub use remit_proxy::{Error, program};

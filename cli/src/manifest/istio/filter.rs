@@ -1,9 +1,11 @@
 //! The resources that put the filter into a proxy.
 
 use anyhow::Result;
-use remit_proxy::resource::{self, extension, typed, with};
+use remit_proxy::resource::{self, typed, with};
+use remit_proxy::{Url, export};
 use serde_json::{Value, json};
 
+use super::hosts;
 use crate::gateway::Plugin;
 use crate::manifest::mesh::{self, BUFFER_BYTES, IDLE_TIMEOUT, Source, object};
 
@@ -20,10 +22,13 @@ pub struct Filter {
     wasm: Value,
     /// What the VM needs of the proxy's environment.
     pub variables: Vec<String>,
+    /// The console to which the proxy sends the records.
+    pub export: Option<Url>,
 }
 
 impl Filter {
-    pub fn new(api: Api, source: Source, plugin: Plugin) -> Result<Self> {
+    pub fn new(api: Api, source: Source, plugin: Plugin, console: Url) -> Result<Self> {
+        let export = plugin.sends_records().then_some(console);
         let variables = plugin.variables();
         let env = Vec::from_iter(variables.iter().map(|name| json!({"name": name, "valueFrom": "HOST"})));
         let wasm = json!({
@@ -35,7 +40,7 @@ impl Filter {
             "vmConfig": (!env.is_empty()).then(|| json!({"env": env})),
             "pluginConfig": plugin.config(BUFFER_BYTES)?,
         });
-        Ok(Self { api, wasm, variables })
+        Ok(Self { api, wasm, variables, export })
     }
 
     /// `target` holds the members that choose the proxy. With no phase, the filter comes last and so sees
@@ -55,22 +60,18 @@ impl Filter {
 }
 
 pub const TUNING: &str =
-    "The decision log, the buffer that `hold_bytes` relies on, and an end to streams that have hung.";
+    "The decision logs, the buffer that `hold_bytes` relies on, and an end to streams that have hung.";
 
 /// An EnvoyFilter, since Istio's own resources reach these settings only through the mesh's config.
-pub fn tuning(namespace: &str, labels: Value, context: &str) -> Value {
+pub fn tuning(filter: &Filter, namespace: &str, labels: Value, context: &str) -> Value {
     const MANAGER: &str = "envoy.filters.network.http_connection_manager";
-    let has_records = extension(
-        "envoy.access_loggers.extension_filters.cel",
-        "access_loggers.filters.cel.v3.ExpressionFilter",
-        json!({"expression": "'wasm.remit' in filter_state"}),
-    );
-    let log =
-        with(resource::access_log(None, mesh::log_fields()), json!({"filter": {"extension_filter": has_records}}));
+    let log = resource::if_records(resource::access_log(None, mesh::log_fields()));
+    let export =
+        filter.export.iter().map(|console| export::logger(&hosts::outbound(console), console, export::HOST_NAME));
     let manager = typed(
         "filters.network.http_connection_manager.v3.HttpConnectionManager",
         json!({
-            "access_log": [log],
+            "access_log": Value::from_iter([log].into_iter().chain(export)),
             "stream_idle_timeout": IDLE_TIMEOUT,
             "http2_protocol_options": {"initial_stream_window_size": BUFFER_BYTES},
         }),

@@ -13,7 +13,7 @@ pub fn render(mesh: &Mesh, hosts: &[Host], filter: &Filter, manifest: &mut Manif
     let (home, service, labels) = (mesh.home, mesh.service(GATEWAY), json!({"app": GATEWAY}));
     let target = json!({"selector": {"matchLabels": labels}});
     manifest.push("", filter.resource(home, target.clone()));
-    manifest.push(filter::TUNING, filter::tuning(home, labels.clone(), "GATEWAY"));
+    manifest.push(filter::TUNING, filter::tuning(filter, home, labels.clone(), "GATEWAY"));
     admit_agents(mesh, target, manifest);
 
     manifest.push("", object("ServiceAccount", home, GATEWAY, json!({})));

@@ -73,18 +73,19 @@ pub fn in_clear(url: &Url) -> Url {
     Url { tls: false, port: if url.tls { 80 } else { url.port }, ..url.clone() }
 }
 
+/// The name that istiod makes up for the cluster of `url`.
+pub fn outbound(url: &Url) -> String {
+    format!("outbound|{}||{}", url.port, url.host)
+}
+
 /// Gives the filter's clusters the names that istiod makes up.
 pub fn name_clusters(mesh: &Mesh, plugin: &mut Plugin, is_waypoint: bool) -> Result<()> {
     for callout in mesh.callouts(plugin)? {
-        let Url { host, port, .. } = in_clear(&callout.url);
+        let url = in_clear(&callout.url);
         if callout.url == mesh.console_url() {
-            *plugin.at(&["console", "cluster"]) = json!(format!("outbound|{port}||{host}"));
+            *plugin.at(&["console", "cluster"]) = json!(outbound(&url));
         } else {
-            let name = if is_waypoint {
-                format!("inbound-vip|{port}|http|{host}")
-            } else {
-                format!("outbound|{port}||{host}")
-            };
+            let name = if is_waypoint { format!("inbound-vip|{}|http|{}", url.port, url.host) } else { outbound(&url) };
             *plugin.at(&["dynamic", "coherence", "cluster"]) = json!(name);
         }
     }

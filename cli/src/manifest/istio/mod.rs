@@ -75,7 +75,7 @@ impl Istio {
             plugin.add(&["floor", "protect", "ports"], json!(15000));
         }
 
-        let filter = Filter::new(self.api, source, plugin)?;
+        let filter = Filter::new(self.api, source, plugin, mesh.console_url())?;
         let egress = match proxy {
             Proxy::Sidecar => sidecar::render(&mesh, &hosts, &filter, &mut manifest),
             Proxy::Gateway => {

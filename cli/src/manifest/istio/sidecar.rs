@@ -18,7 +18,7 @@ pub fn render(mesh: &Mesh, hosts: &[Host], filter: &Filter, manifest: &mut Manif
     for namespace in &mesh.namespaces {
         let target = json!({"selector": {"matchLabels": labels}, "match": [{"mode": "CLIENT"}]});
         manifest.push(comment.clone().unwrap_or_default(), filter.resource(namespace, target));
-        manifest.push(filter::TUNING, filter::tuning(namespace, labels.clone(), "SIDECAR_OUTBOUND"));
+        manifest.push(filter::TUNING, filter::tuning(filter, namespace, labels.clone(), "SIDECAR_OUTBOUND"));
         let spec = json!({"workloadSelector": {"labels": labels}, "outboundTrafficPolicy": {"mode": "REGISTRY_ONLY"}});
         manifest.push(
             "An SDK that ignores its base URL gets no connection, where it would have had an unguarded one.",

@@ -1,8 +1,8 @@
 //! The filter in an egress waypoint of an ambient mesh.
 
 use anyhow::{Result, bail};
-use remit_proxy::Url;
-use remit_proxy::resource::with;
+use remit_proxy::resource::{HAS_RECORDS, with};
+use remit_proxy::{Url, export};
 use serde_json::{Value, json};
 
 use super::{Filter, Host, admit_agents, networking};
@@ -28,12 +28,7 @@ pub fn render(mesh: &Mesh, hosts: &[Host], filter: &Filter, manifest: &mut Manif
     manifest.push("", filter.resource(home, target.clone()));
     admit_agents(mesh, target.clone(), manifest);
 
-    let provider = json!({"name": "remit", "envoyFileAccessLog": {"path": "/dev/stdout", "logFormat": {"labels": mesh::log_fields()}}});
-    let logging = json!({"accessLogging": [{"providers": [{"name": "remit"}]}]});
-    manifest.push(
-        format!("The decision log. A waypoint takes no EnvoyFilter, so add this to meshConfig.extensionProviders:\n  {provider}"),
-        object("telemetry.istio.io/v1 Telemetry", home, "remit", json!({"spec": with(target, logging)})),
-    );
+    telemetry(home, target, filter, manifest);
 
     let proxy = mesh::secret_variables(&filter.variables).map(|env| json!([{"name": "istio-proxy", "env": env}]));
     let pod = proxy.map(|containers| json!({"template": {"spec": {"containers": containers}}}));
@@ -65,4 +60,26 @@ pub fn render(mesh: &Mesh, hosts: &[Host], filter: &Filter, manifest: &mut Manif
         alias.declare(home, &Value::Null, Some(GATEWAY), manifest);
     }
     Ok(json!({"to": [pods(home, json!({"gateway.networking.k8s.io/gateway-name": GATEWAY}))], "ports": ports([HBONE])}))
+}
+
+/// Adds the decision logs. A waypoint takes no EnvoyFilter, so the mesh's config must define them.
+fn telemetry(home: &str, target: Value, filter: &Filter, manifest: &mut Manifest) {
+    let file = json!({"path": "/dev/stdout", "logFormat": {"labels": mesh::log_fields()}});
+    let mut providers = vec![json!({"name": "remit", "envoyFileAccessLog": file})];
+    let mut logs = vec![json!({"providers": [{"name": "remit"}]})];
+    if let Some(Url { host, port, .. }) = &filter.export {
+        // Without a text, Istio sends its usual line, whose path may hold an API key.
+        let format = json!({"text": "remit", "labels": export::attributes(export::HOST_NAME)});
+        let service = json!({"service": host, "port": port, "logFormat": format});
+        providers.push(json!({"name": export::CLUSTER, "envoyOtelAls": service}));
+        logs.push(json!({"providers": [{"name": export::CLUSTER}], "filter": {"expression": HAS_RECORDS}}));
+    }
+    let providers = String::from_iter(providers.iter().map(|provider| format!("\n  - {provider}")));
+    let spec = with(target, json!({"accessLogging": logs}));
+    manifest.push(
+        format!(
+            "The decision logs. A waypoint takes no EnvoyFilter, so add to meshConfig.extensionProviders:{providers}"
+        ),
+        object("telemetry.istio.io/v1 Telemetry", home, "remit", json!({"spec": spec})),
+    );
 }

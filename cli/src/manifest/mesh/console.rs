@@ -9,6 +9,8 @@ use crate::manifest::Manifest;
 
 const NAME: &str = "remit-console";
 const PORT: u16 = 8790;
+/// Room for as many records as the console keeps by default, at about 1 KB each, and as much again.
+const VOLUME: &str = "10Gi";
 
 impl Mesh<'_> {
     pub fn console_url(&self) -> Url {
@@ -22,7 +24,9 @@ impl Mesh<'_> {
             manifest.warnings.push(format!("the filter's proxy needs the Secret {secret}, with {variables}"));
         }
         if plugin.has_console() {
-            manifest.push("Where the filter asks a human.", kube::service(self.home, NAME, "http", PORT));
+            // Istio goes by the port's name, and records travel by gRPC.
+            let service = kube::service(self.home, NAME, "http2", PORT);
+            manifest.push("Where the filter asks a human, and its records go.", service);
         }
         match (&self.flags.console_image, plugin.has_console()) {
             (Some(image), true) => {
@@ -34,7 +38,7 @@ impl Mesh<'_> {
                 });
                 let comment =
                     format!("The Secret {NAME} holds REMIT_FILTER_TOKEN, REMIT_ADMIN_TOKEN and REMIT_COSIGNER_KEY.");
-                manifest.push(comment, kube::stateful(self.home, NAME, labels, container));
+                manifest.push(comment, kube::stateful(self.home, NAME, labels, VOLUME, container));
             }
             (None, true) => manifest.warnings.push(format!(
                 "asked calls are refused until a console runs in {} with the label app={NAME}; see --console-image",

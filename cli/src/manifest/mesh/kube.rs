@@ -45,8 +45,8 @@ pub fn service(namespace: &str, name: &str, port_name: &str, port: u16) -> Value
     object("Service", namespace, name, json!({"spec": spec}))
 }
 
-/// One unprivileged pod with a volume at `/data`. `labels` are the pod's, beside `app`.
-pub fn stateful(namespace: &str, name: &str, labels: Value, container: Value) -> Value {
+/// One unprivileged pod with a volume of `size` at `/data`. `labels` are the pod's, beside `app`.
+pub fn stateful(namespace: &str, name: &str, labels: Value, size: &str, container: Value) -> Value {
     const NOBODY: u32 = 65534;
     let common = json!({
         "name": name,
@@ -60,7 +60,7 @@ pub fn stateful(namespace: &str, name: &str, labels: Value, container: Value) ->
         },
         "containers": [with(common, container)],
     });
-    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
     let spec = json!({
         "serviceName": name,
         "selector": {"matchLabels": {"app": name}},

@@ -10,7 +10,7 @@ use std::net::IpAddr;
 
 use anyhow::{Context, Result, bail};
 use remit_engine::identity::Source as Identities;
-use remit_proxy::{Callout, Url, resource};
+use remit_proxy::{Callout, Url, export, resource};
 use serde_json::{Value, json};
 
 pub use self::kube::{labelled, name, object, pods, ports, secret_variables, service};
@@ -143,6 +143,7 @@ pub fn log_fields() -> Value {
         "time": "%START_TIME%",
         "host": "%REQ(:AUTHORITY)%",
         "status": "%RESPONSE_CODE%",
+        "proxy": export::HOST_NAME,
         "decisions": resource::RECORDS,
     })
 }

@@ -74,7 +74,7 @@ fn serve(mesh: &Mesh, sha256: &str, manifest: &mut Manifest) -> String {
          remit module --out remit.wasm\n  \
          kubectl -n {home} cp remit.wasm {SERVER}-0:/data/{sha256}.wasm"
     );
-    manifest.push(steps, kube::labelled(kube::stateful(home, SERVER, labels, container), "remit", "first"));
+    manifest.push(steps, kube::labelled(kube::stateful(home, SERVER, labels, "1Gi", container), "remit", "first"));
     manifest.push("", kube::labelled(kube::service(home, SERVER, "http", PORT), "remit", "first"));
     manifest.warnings.push("upload the module first, as the comment on remit-module says, or give --module".into());
     format!("http://{}:{PORT}/{sha256}.wasm", mesh.service(SERVER))

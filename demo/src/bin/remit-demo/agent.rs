@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Stage,
     screen::{self, Paragraph},
+    stage::Stage,
 };
 
 pub struct Agent<'a> {

@@ -1,32 +1,41 @@
 //! `remit-demo` plays the demo. `remit-demo serve [CHANGES]` runs the same servers for another
-//! client; see [`Changes`]. `remit-demo provider IP:PORT` runs the scripted servers alone.
+//! client; see [`USAGE`]. `remit-demo provider IP:PORT` runs the scripted servers alone.
 
 mod agent;
 mod scenes;
 mod screen;
+mod stage;
 
-use std::{env, io, net::SocketAddr};
+use std::{env, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use remit_console::{Console, Options};
-use remit_demo::{
-    approver,
-    envoy::{Bootstrap, Envoy, Listener},
-    http, policy,
-    upstream::Upstream,
+use remit_demo::upstream::Upstream;
+use serde_json::json;
+
+use crate::{
+    agent::Agent,
+    scenes::SCENES,
+    stage::{Changes, Stage, Which, audit_bot},
 };
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
 
-use crate::{agent::Agent, scenes::SCENES};
+const USAGE: &str = r#"usage: remit-demo                     play the demo
+       remit-demo serve [CHANGES]     run its servers, print their addresses as JSON, and end when the input closes
+       remit-demo provider IP:PORT    run the scripted provider and MCP server alone
 
-const LISTENER: &str = "agent";
-const USAGE: &str = r#"usage: remit-demo [serve ['{"config": {..}, "claims": {..}, "upstream": "127.0.0.1:PORT"}'] | provider IP:PORT]"#;
+CHANGES is a JSON object with any of:
+  "config": {..}                members of the plugin config; a null removes one
+  "claims": {..}                claims of the audit bot's descriptor; a null removes one
+  "upstream": "127.0.0.1:PORT"  a server in place of the scripted ones
+  "console": true               a console of its own, for asks and records; the answer has its `login_link`
+  "console": {"url": "http://127.0.0.1:PORT", "filter_token": "..", "cosigner": "did:key:.."}
+                                the same with a console that runs already, such as `remit serve`
+  "proxy": "pod-1"              what the console calls this Envoy [default: demo-PID]; in triage, one identity on
+                                two proxies is two agents"#;
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     match arguments.as_slice() {
-        [] => play(&Stage::start(Changes { console: true, ..Changes::default() })?),
+        [] => play(&Stage::start(Changes { console: Which::Own(true), ..Changes::default() })?),
         [command] if command == "serve" => serve(&Stage::start(Changes::default())?),
         [command, changes] if command == "serve" => {
             serve(&Stage::start(serde_json::from_slice(changes.as_encoded_bytes()).context(USAGE)?)?)
@@ -37,78 +46,12 @@ fn main() -> Result<()> {
                 std::thread::park();
             }
         }
+        [flag] if flag == "--help" || flag == "-h" => {
+            println!("{USAGE}");
+            Ok(())
+        }
         _ => bail!(USAGE),
     }
-}
-
-/// How a stage differs from the demo's. A member replaces the one of its name, and a null removes it.
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Changes {
-    /// Members of the plugin config.
-    config: Map<String, Value>,
-    /// Claims of the audit bot's descriptor.
-    claims: Map<String, Value>,
-    /// A server on loopback that Envoy sends to, in place of the scripted ones.
-    upstream: Option<SocketAddr>,
-    /// Whether asks go to a console, rather than being refused.
-    console: bool,
-}
-
-/// Envoy with the module and the audit bot's descriptor, in front of the scripted servers.
-struct Stage {
-    envoy: Envoy,
-    upstream: Upstream,
-    proxy_url: String,
-    upstream_url: String,
-    console: Option<Console>,
-    /// Holds the console's state.
-    _folder: tempfile::TempDir,
-}
-
-impl Stage {
-    fn start(changes: Changes) -> Result<Self> {
-        let upstream = Upstream::start()?;
-        let behind = changes.upstream.unwrap_or(upstream.address());
-        ensure!(behind.ip().is_loopback(), "the upstream must be on loopback, which {behind} is not");
-        let config = policy::signed_config(changed(audit_bot(), changes.claims)?)?;
-        let folder = tempfile::tempdir()?;
-        let options = Options { listen: http::ANY_PORT, ..Options::new(folder.path().join("remit.json")) };
-        let console = changes.console.then(|| Console::start(options)).transpose()?;
-        let section = console.as_ref().map(|console| ("console".to_owned(), approver::section(console.cosigner)));
-        let config = changed(serde_json::from_str(&config)?, section.into_iter().chain(changes.config).collect())?;
-        let mut listener = Listener::new(LISTENER, behind).module(&remit_demo::module(), &config.to_string());
-        if let Some(console) = &console {
-            listener = listener.console(console.address, &console.filter_token);
-        }
-        let envoy = Bootstrap::new([listener]).start()?;
-        Ok(Self {
-            proxy_url: format!("http://{}", envoy.address(LISTENER)?),
-            upstream_url: format!("http://{behind}"),
-            envoy,
-            upstream,
-            console,
-            _folder: folder,
-        })
-    }
-}
-
-fn changed(object: Value, changes: Map<String, Value>) -> Result<Value> {
-    let mut members: Map<_, _> = serde_json::from_value(object)?;
-    members.extend(changes);
-    members.retain(|_, value| !value.is_null());
-    Ok(members.into())
-}
-
-fn audit_bot() -> Value {
-    json!({
-        "purpose": "Nightly dependency-audit bot: read the lockfile, query the vuln DB, open issues",
-        "access_mode": "read_only",
-        "tool_classes": ["fs.read", "http.get"],
-        "egress_classes": ["vuln-db"],
-        "data_classes": ["dependency-manifest"],
-        "permits": [{"tool": "create_issue", "arguments": {"repo": {"equal": "acme/app"}}}],
-    })
 }
 
 fn play(stage: &Stage) -> Result<()> {
