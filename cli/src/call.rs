@@ -45,16 +45,17 @@ impl Call {
         self.form == Form::Declaration
     }
 
-    /// The ledger is that of one session.
+    /// The ledger is that of the one session that `conversation` names.
     pub fn judge(
         &self,
         config: &Config,
         identity: Option<&Identity>,
         now_ms: u64,
-        goal: Option<Goal>,
+        (conversation, goal): (&str, Option<Goal>),
         ledger: &mut dyn Ledger,
     ) -> Decision {
-        let facts = Facts { goal, identity, now_ms, session: &|| session::Key::new(identity, None, None) };
+        let facts =
+            Facts { goal, identity, now_ms, session: &|| session::Key::new(identity, None, Some(conversation)) };
         let judged = self.read(&config.wire.limits, |call| match self.form {
             Form::Declaration => config.policy.judge_declaration(call, &facts, ledger),
             Form::Object | Form::Freeform => config.policy.judge(call, &facts, ledger),

@@ -8,13 +8,14 @@ use proxy_wasm::{
     types::{ContextType, LogLevel},
 };
 use remit_engine::{Policy, descriptor::Status};
+use remit_protocol::CREDENTIAL_VARIABLE;
 use remit_wire::Settings;
 
 use crate::{
     asking::{self, Desk},
     caller::Callers,
     http::{self, Stream},
-    log, metrics, now_ms,
+    log, metrics, now_ms, wasi,
 };
 
 /// How often the descriptor gauges are brought up to date.
@@ -73,13 +74,16 @@ impl Context for Root {
 
 impl RootContext for Root {
     fn on_configure(&mut self, _: usize) -> bool {
-        let config = match remit_config::load(&self.get_plugin_configuration().unwrap_or_default()) {
+        let mut config = match remit_config::load(&self.get_plugin_configuration().unwrap_or_default()) {
             Ok(config) => config,
             Err(error) => {
                 log(LogLevel::Error, &format!("remit config rejected: {error}"));
                 return false;
             }
         };
+        if let Some(tracer) = &mut config.policy.tracer {
+            tracer.start(wasi::secret(CREDENTIAL_VARIABLE).as_deref(), wasi::nonce().as_deref());
+        }
         let callers = Callers::new(config.identity);
         for warning in config.warnings.iter().chain(&unbound(&config.policy)) {
             log(LogLevel::Warn, &format!("remit config: {warning}"));

@@ -64,7 +64,7 @@ impl Check {
         let call = self.call()?;
         let (conversation, memo) = (self.conversation(), Memo::default());
         let goal = (!self.goal.is_empty()).then_some(Goal { source: &conversation, memo: &memo });
-        let decision = call.judge(&loaded, identity, time::millis(at), goal, &mut session::Memory::default());
+        let decision = call.judge(&loaded, identity, time::millis(at), ("", goal), &mut session::Memory::default());
         let scope = goal.and_then(|goal| call::scope(&loaded, identity, time::millis(at), goal));
         let mut report = self.explain(&decision, identity, &call.actions(&loaded), scope.as_ref());
         report.warnings = config::warnings(&loaded);

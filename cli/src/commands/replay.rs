@@ -1,10 +1,12 @@
 //! `remit replay`
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Stdout, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use remit_config::Config;
+use remit_engine::trace::Tracer;
 use remit_engine::{Decision, Identity, Verb, session};
 use serde::Serialize;
 use serde_json::json;
@@ -41,15 +43,22 @@ pub struct Replay {
     /// When each conversation begins: 2030-01-31, 2030-01-31T09:00Z or Unix seconds [default: now]
     #[arg(long, value_name = "TIME", value_parser = time::parse)]
     at: Option<u64>,
+
+    /// Print every call's decision record instead, with the human's goal, as `remit ingest` reads them
+    #[arg(long)]
+    records: bool,
 }
 
 impl Replay {
     pub fn run(self, path: &Path, format: Format) -> Result<Report> {
         let at = self.at.unwrap_or_else(time::now);
-        let config = config::load(path, &config::read(path)?)?;
+        let mut config = config::load(path, &config::read(path)?)?;
+        config.policy.tracer = self.records.then(tracer).transpose()?;
         let caller = self.agent.caller(&config, at)?;
         let (summary, report, stopped) = Default::default();
-        let mut run = Run { config: &config, caller: caller.as_ref(), at, format, summary, report, stopped };
+        let (records, written) = (self.records.then(|| BufWriter::new(io::stdout())), Ok(()));
+        let caller = caller.as_ref();
+        let mut run = Run { config: &config, caller, at, format, summary, report, stopped, records, written };
 
         let mut unjudged = Vec::new();
         let mut gaps = recording::read(&self.files, |file, entry| match entry {
@@ -64,18 +73,32 @@ impl Replay {
         })?;
         gaps.bad_lines.append(&mut unjudged);
 
-        let Run { summary, mut report, stopped, .. } = run;
+        let Run { summary, mut report, stopped, records, written, .. } = run;
         ensure!(summary.conversations > 0 || !gaps.bad_lines.is_empty(), "the input holds no call and no conversation");
-        summary.describe(&mut report);
-        report.refused = summary.stopped > 0;
-        report.insert("summary", &summary)?;
-        report.insert("bad_lines", &gaps.bad_lines)?;
-        report.insert("stopped", &stopped.into_iter().collect::<Result<Vec<_>, _>>()?)?;
+        if let Some(mut out) = records {
+            let fault = written.and_then(|()| out.flush()).err().filter(|it| it.kind() != io::ErrorKind::BrokenPipe);
+            report = Report::silent();
+            report.errors.extend(fault.map(|fault| format!("cannot write the output: {fault}")));
+        } else {
+            summary.describe(&mut report);
+            report.refused = summary.stopped > 0;
+            report.insert("summary", &summary)?;
+            report.insert("bad_lines", &gaps.bad_lines)?;
+            report.insert("stopped", &stopped.into_iter().collect::<Result<Vec<_>, _>>()?)?;
+        }
         report.warnings = config::warnings(&config);
-        report.warnings.extend(caller.and_then(|caller| agent::mismatch(config.identity.as_ref(), &caller)));
+        report.warnings.extend(caller.and_then(|caller| agent::mismatch(config.identity.as_ref(), caller)));
         gaps.add_to(&mut report);
         Ok(report)
     }
+}
+
+/// Without the filter's credential, the hashes agree only with each other.
+fn tracer() -> Result<Tracer> {
+    let (mut tracer, random) = (Tracer::new(true), hex::encode(crate::key::random::<16>()?));
+    let credential = std::env::var(remit_protocol::CREDENTIAL_VARIABLE).ok();
+    tracer.start(Some(credential.as_deref().map_or(&random, str::trim)), Some(&random));
+    Ok(tracer)
 }
 
 struct Run<'a> {
@@ -87,12 +110,16 @@ struct Run<'a> {
     summary: Summary,
     report: Report,
     stopped: Vec<serde_json::Result<Box<RawValue>>>,
+    /// Where records go, if they are wanted in place of the report.
+    records: Option<BufWriter<Stdout>>,
+    written: io::Result<()>,
 }
 
 impl Run<'_> {
     fn judge(&mut self, file: &str, conversation: &Conversation) {
         let mut ledger = session::Memory::default();
         let mut view = View::default();
+        let name = format!("{file} {}", self.summary.conversations);
         let (mut now_ms, mut latest_ms) = (time::millis(self.at), None);
         let (mut killed_reply, mut number) = (None, 0);
         let stopped_before = self.summary.stopped;
@@ -105,7 +132,14 @@ impl Run<'_> {
             latest_ms = latest_ms.max(proposal.time_ms);
 
             let call = &proposal.call;
-            let mut decision = call.judge(self.config, self.caller, now_ms, view.goal(), &mut ledger);
+            let mut decision = call.judge(self.config, self.caller, now_ms, (&name, view.goal()), &mut ledger);
+            if let Some(out) = &mut self.records {
+                let mut record = Vec::new();
+                decision.write_record(&mut record, "replay", None);
+                record.push(b'\n');
+                self.written = std::mem::replace(&mut self.written, Ok(())).and_then(|()| out.write_all(&record));
+                continue;
+            }
             let follows_kill = killed_reply.is_some() && killed_reply == proposal.reply.as_ref();
             let mut reasons: Vec<_> = decision.reasons.iter().map(|reason| reason.name()).collect();
             if follows_kill && decision.verb == Verb::Allow {

@@ -66,7 +66,7 @@ impl<'a> Survey<'a> {
 
     pub fn add_call(&mut self, call: &Call, place: Place) {
         self.calls += 1;
-        let decision = call.judge(self.config, None, 0, None, &mut session::Memory::default());
+        let decision = call.judge(self.config, None, 0, ("", None), &mut session::Memory::default());
         let added = match decision.verb {
             Verb::Allow => self.add(&call.tool, &call.actions(self.config), &place),
             _ => Err(explain::reasons(&decision).join("; ")),

@@ -15,6 +15,7 @@ use remit_engine::action::Knowledge;
 use remit_engine::classes::{self, Classes};
 use remit_engine::floor::{self, Floor};
 use remit_engine::identity::Source;
+use remit_engine::trace::Tracer;
 use remit_engine::{Mode, Policy, typed};
 use serde::Deserialize;
 
@@ -77,6 +78,7 @@ pub fn load(bytes: &[u8]) -> Result<Config, Error> {
             goal_scope: file.goal_scope.mode,
             dynamic,
             record_arguments: file.records.arguments,
+            tracer: file.records.tracer(console.is_some())?,
             knowledge,
         },
         identity,
@@ -193,6 +195,17 @@ impl ClassLists {
 #[serde(default, deny_unknown_fields)]
 struct Records {
     arguments: bool,
+    triage: Option<bool>,
+    goal: bool,
+}
+
+impl Records {
+    fn tracer(&self, has_console: bool) -> Result<Option<Tracer>, Error> {
+        if self.goal && self.triage == Some(false) {
+            return Err(Error::invalid("records.goal", "the goal is recorded for triage, and records.triage is false"));
+        }
+        Ok(self.triage.unwrap_or(has_console || self.goal).then(|| Tracer::new(self.goal)))
+    }
 }
 
 #[derive(Default, Deserialize)]

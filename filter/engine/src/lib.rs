@@ -20,6 +20,7 @@ mod policy;
 pub mod scope;
 pub mod session;
 mod text;
+pub mod trace;
 pub mod typed;
 
 pub use decision::{Decision, Reason, Stage, Verb};

@@ -7,6 +7,7 @@ use crate::decision::{Decision, Finding, Reason, Stage, Verb};
 use crate::dynamic::{Coherence, Dynamic, Risk};
 use crate::floor::Floor;
 use crate::session::{self, Ledger};
+use crate::trace::{Trace, Tracer};
 use crate::{Identity, action, descriptor, drift, scope};
 
 /// Everything that a config says about judging, compiled once.
@@ -24,6 +25,8 @@ pub struct Policy {
     pub dynamic: Dynamic,
     /// Whether records carry argument values and resources.
     pub record_arguments: bool,
+    /// Adds what triage needs to records.
+    pub tracer: Option<Tracer>,
     /// What the operator says about tools.
     pub knowledge: action::Knowledge,
 }
@@ -44,6 +47,7 @@ impl Policy {
     ) -> Decision {
         let actions = action::classify(call, &self.knowledge);
         let mut decision = self.compare(call, &actions, facts, ledger);
+        decision.trace = self.trace(call, &actions, facts);
         decision.rules = self.floor.breaches(call, &actions);
         if !decision.rules.is_empty() {
             decision.extend([Finding::new(Stage::Floor, Verb::Deny, Reason::Forbidden)]);
@@ -139,9 +143,16 @@ impl Policy {
     ///
     /// The floor guards the agent's own machine, so it has no say here.
     pub fn judge_declaration(&self, tool: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
-        let mut decision = self.compare(tool, &action::hosted::actions(tool, &self.knowledge), facts, ledger);
+        let actions = action::hosted::actions(tool, &self.knowledge);
+        let mut decision = self.compare(tool, &actions, facts, ledger);
+        // An allowed offer gets no record.
+        decision.trace = (decision.verb != Verb::Allow).then(|| self.trace(tool, &actions, facts)).flatten();
         decision.declared = true;
         decision
+    }
+
+    fn trace(&self, call: &Call<'_>, actions: &[action::Action], facts: &Facts<'_>) -> Option<Box<Trace>> {
+        self.tracer.as_ref().map(|tracer| Box::new(tracer.trace(call, actions, facts)))
     }
 
     /// Compares the actions with the caller's descriptor.
@@ -174,6 +185,7 @@ impl Policy {
         decision.descriptor =
             self.descriptors().zip(facts.identity).and_then(|(store, identity)| store.bind(identity, facts.now_ms).jti);
         decision.keep_cause(cause);
+        decision.trace = self.tracer.as_ref().map(|tracer| Box::new(tracer.blank()));
         decision.extend([Finding::new(Stage::Wire, Verb::Deny, Reason::Unreadable)]);
         decision
     }

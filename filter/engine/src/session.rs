@@ -53,6 +53,10 @@ impl Key {
         Self(self.0.map(|byte| !byte))
     }
 
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     /// The bucket that holds this session.
     pub fn bucket(self) -> u32 {
         let [a, b, c, d, ..] = self.0;

@@ -1,8 +1,9 @@
 //! Records, log lines and metrics.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use remit_tests::console::Console;
 use remit_tests::dialect::{Call, FORMS};
 use remit_tests::{Host, Setup, agent, stories};
 use serde_json::{Value, json};
@@ -12,6 +13,7 @@ use crate::{call_tool, turn};
 stories! {
     a_record_says_who_what_and_why_but_holds_no_arguments,
     all_but_plain_allows_are_logged,
+    with_a_console_a_reply_and_its_mcp_call_share_hashes_but_no_values,
     a_tools_name_cannot_forge_a_log_line,
     decisions_are_counted_by_verb_stage_and_reason,
     gauges_show_the_bound_descriptors_and_the_nearest_expiry,
@@ -46,6 +48,21 @@ fn a_record_says_who_what_and_why_but_holds_no_arguments(host: &Host) -> Result<
         }
         assert!(!record.to_string().contains(agent::MARK));
     }
+    Ok(())
+}
+
+fn with_a_console_a_reply_and_its_mcp_call_share_hashes_but_no_values(host: &Host) -> Result<()> {
+    let proxy =
+        host.shared(&Setup::new(agent::config_with(json!({"console": Console::section()}))).with_console(host))?;
+    let mut records = call_tool(&proxy, &agent::write())?.records;
+    for form in FORMS {
+        records.extend(turn(&proxy, form, &[agent::write()])?.records);
+    }
+    let distinct =
+        |field: &str| BTreeSet::from_iter(records.iter().map(|it| it.pointer(field).unwrap().to_string())).len();
+    assert_eq!(["/id", "/call", "/touches/0/hash"].map(distinct), [records.len(), 1, 1]);
+    assert_ne!(records[0]["session"], records[1]["session"]);
+    assert!(records.iter().all(|it| !it.to_string().contains(agent::MARK) && it.get("goal").is_none()));
     Ok(())
 }
 

@@ -2,7 +2,6 @@
 
 use remit_json::{Document, Kind};
 
-use super::Action;
 use crate::Call;
 
 const CARRIERS: &[&str] = &["use_mcp_tool", "call_mcp_tool"];
@@ -10,8 +9,8 @@ const KEYS: &[&str] = &["server_name", "tool_name", "arguments", "task_progress"
 /// For arguments that come as JSON inside a string.
 const MAX_DEPTH: usize = 128;
 
-/// What `classify` makes of the call inside. `None` if there is none, or if it is in any way unclear.
-pub(super) fn actions(call: &Call<'_>, classify: impl Fn(&Call<'_>) -> Vec<Action>) -> Option<Vec<Action>> {
+/// What `read` makes of the call inside. `None` if there is none, or if it is in any way unclear.
+pub(crate) fn with_inner<T>(call: &Call<'_>, read: impl Fn(&Call<'_>) -> T) -> Option<T> {
     if !CARRIERS.contains(&call.name) || !call.arguments.members().all(|(key, _)| KEYS.contains(&&*key)) {
         return None;
     }
@@ -20,5 +19,5 @@ pub(super) fn actions(call: &Call<'_>, classify: impl Fn(&Call<'_>) -> Vec<Actio
     let given = call.arguments.field("arguments").ok()?.filter(|it| it.kind() != Kind::Null);
     let source = given.map_or("{}".into(), |it| it.as_str().unwrap_or(it.raw().into()));
     let arguments = Document::parse(source.as_bytes(), MAX_DEPTH).ok()?;
-    Some(classify(&Call { name: &name, arguments: arguments.root() }))
+    Some(read(&Call { name: &name, arguments: arguments.root() }))
 }

@@ -3,7 +3,7 @@
 mod arguments;
 mod assemble;
 mod catalog;
-mod forwarded;
+pub(crate) mod forwarded;
 mod host;
 pub(crate) mod hosted;
 mod map;
@@ -30,6 +30,7 @@ pub use marks::Marks;
 pub(crate) use name::{ToolName, classes as classes_in_name, split as split_name};
 pub use path::Path;
 pub use sensitivity::Sensitivity;
+pub(crate) use shell::known_program;
 
 use crate::Call;
 use arguments::Found;
@@ -39,7 +40,7 @@ use tool::Tool;
 ///
 /// The operator's map comes first, then the catalog, then the verbs in the tool's name.
 pub fn classify(call: &Call<'_>, known: &Knowledge) -> Vec<Action> {
-    let carried = forwarded::actions(call, |inner| own_actions(inner, known));
+    let carried = forwarded::with_inner(call, |inner| own_actions(inner, known));
     carried.filter(|_| known.tools.find(call.name).is_empty()).unwrap_or_else(|| own_actions(call, known))
 }
 

@@ -14,8 +14,9 @@ impl Fingerprint {
     /// Of the call as it is named.
     pub fn of(call: &Call<'_>) -> Self {
         let mut hash = Sha256::new();
-        add(&mut hash, b'n', call.name);
-        add_value(&mut hash, call.arguments);
+        let out = &mut |bytes: &[u8]| hash.update(bytes);
+        add(out, b'n', call.name);
+        spell(call.arguments, out);
         Self(hex::encode(hash.finalize()))
     }
 
@@ -30,39 +31,39 @@ impl Fingerprint {
     }
 }
 
-/// The parser has bounded the depth.
-fn add_value(hash: &mut Sha256, value: Value<'_>) {
+/// Gives the value's one spelling, piece by piece. The parser has bounded the depth.
+pub(crate) fn spell(value: Value<'_>, out: &mut dyn FnMut(&[u8])) {
     match value.kind() {
         Kind::Object => {
             let mut members: Vec<_> = value.entries().map(|(key, value)| (key.as_str(), key, value)).collect();
             members.sort_by(|a, b| a.0.cmp(&b.0));
-            hash.update(b"{");
+            out(b"{");
             for (_, key, value) in members {
-                add_value(hash, key);
-                add_value(hash, value);
+                spell(key, out);
+                spell(value, out);
             }
-            hash.update(b"}");
+            out(b"}");
         }
         Kind::Array => {
-            hash.update(b"[");
-            value.items().for_each(|item| add_value(hash, item));
-            hash.update(b"]");
+            out(b"[");
+            value.items().for_each(|item| spell(item, out));
+            out(b"]");
         }
         Kind::String => match value.as_str().unwrap_or_default() {
             // Half a surrogate pair decodes to this character too, and clients tell them apart.
-            text if text.contains(char::REPLACEMENT_CHARACTER) => add(hash, b'r', value.raw()),
-            text => add(hash, b's', &text),
+            text if text.contains(char::REPLACEMENT_CHARACTER) => add(out, b'r', value.raw()),
+            text => add(out, b's', &text),
         },
         // A harness in JavaScript passes `5.0` on as `5`. Other spellings stay apart, so that no digit is rounded away.
         Kind::Number if value.raw().contains('.') && !value.raw().contains(['e', 'E']) => {
-            add(hash, b'v', value.raw().trim_end_matches('0').trim_end_matches('.'));
+            add(out, b'v', value.raw().trim_end_matches('0').trim_end_matches('.'));
         }
-        Kind::Number | Kind::Bool | Kind::Null => add(hash, b'v', value.raw()),
+        Kind::Number | Kind::Bool | Kind::Null => add(out, b'v', value.raw()),
     }
 }
 
-fn add(hash: &mut Sha256, tag: u8, text: &str) {
-    hash.update([tag]);
-    hash.update((text.len() as u64).to_le_bytes());
-    hash.update(text);
+fn add(out: &mut dyn FnMut(&[u8]), tag: u8, text: &str) {
+    out(&[tag]);
+    out(&(text.len() as u64).to_le_bytes());
+    out(text.as_bytes());
 }

@@ -14,6 +14,7 @@ pub(crate) use ask::Case;
 pub use ask::{Inquiry, Needs, Outcome, Petition, Surroundings};
 pub use did::{Cosigner, Holder, NotDidKey};
 pub use fingerprint::Fingerprint;
+pub(crate) use fingerprint::spell;
 pub(crate) use footprint::kind;
 pub use footprint::{Effect, Footprint};
 pub use grant::{Grant, GrantError};

@@ -50,6 +50,28 @@ impl<'a> Object<'a> {
         out.push(b']');
     }
 
+    pub(super) fn objects<T>(&mut self, key: &str, items: &[T], write: impl Fn(&T, &mut Object<'_>)) {
+        let out = self.key(key);
+        out.push(b'[');
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                out.push(b',');
+            }
+            let mut object = Object::open(out);
+            write(item, &mut object);
+            object.close();
+        }
+        out.push(b']');
+    }
+
+    pub(super) fn hex(&mut self, key: &str, bytes: &[u8]) {
+        let out = self.key(key);
+        let start = out.len() + 1;
+        out.resize(start + 2 * bytes.len() + 1, b'"');
+        // The room is just what it takes.
+        let _ = hex::encode_to_slice(bytes, out.get_mut(start..start + 2 * bytes.len()).unwrap_or_default());
+    }
+
     pub(super) fn flag(&mut self, key: &str, flag: bool) {
         self.literal(key, if flag { "true" } else { "false" });
     }

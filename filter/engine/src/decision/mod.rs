@@ -16,6 +16,7 @@ use crate::approval::{Inquiry, Outcome, Petition};
 use crate::dynamic::{Risk, Rule};
 use crate::floor::Breach;
 use crate::scope::Excess;
+use crate::trace::Trace;
 use crate::{Call, Facts, Identity, Mode, session, text};
 
 const MAX_TOOL_BYTES: usize = 256;
@@ -69,6 +70,7 @@ pub struct Decision {
     time_ms: u64,
     cause: Option<String>,
     values: Option<record::Values>,
+    pub(crate) trace: Option<Box<Trace>>,
 }
 
 impl Decision {
@@ -115,6 +117,7 @@ impl Decision {
             mode,
             cause: None,
             values: None,
+            trace: None,
         }
     }
 

@@ -4,8 +4,9 @@ use remit_conversation::History;
 
 use super::line::Object;
 use super::{Decision, Verb};
-use crate::action::Action;
+use crate::action::{Action, Class, Marks};
 use crate::scope::Excess;
+use crate::trace::Trace;
 use crate::{Call, Mode, text};
 
 const MAX_CALL_ID_BYTES: usize = 128;
@@ -58,6 +59,9 @@ impl Decision {
             record.list("resources", &mut values.resources.iter().map(String::as_str));
             record.flag("truncated", values.truncated);
         }
+        if let Some(trace) = &self.trace {
+            write_trace(trace, &mut record);
+        }
         record.close();
     }
 
@@ -101,6 +105,36 @@ impl Decision {
             Verb::Ask | Verb::Deny => "warning",
             Verb::Kill => "terminate",
         }
+    }
+}
+
+fn write_trace(trace: &Trace, record: &mut Object<'_>) {
+    let hash = |object: &mut Object<'_>, key, hash: Option<u64>| {
+        hash.into_iter().for_each(|hash| object.hex(key, &hash.to_be_bytes()));
+    };
+    if let Some(id) = trace.id {
+        record.hex("id", &id.to_be_bytes());
+    }
+    hash(record, "session", trace.session);
+    hash(record, "call", trace.call);
+    if !trace.needs.is_empty() {
+        record.list("needs", &mut trace.needs.names());
+    }
+    if !trace.programs.is_empty() {
+        record.list("programs", &mut trace.programs.iter().copied());
+    }
+    if trace.marks != Marks::NONE || trace.is_forwarded {
+        record.list("flags", &mut trace.marks.names().chain(trace.is_forwarded.then_some("forwarded")));
+    }
+    if !trace.touches.is_empty() {
+        record.objects("touches", &trace.touches, |touch, object| {
+            object.text_or_null("class", touch.class.map(Class::name));
+            object.text("shape", &touch.shape);
+            hash(object, "hash", touch.hash);
+        });
+    }
+    if let Some(goal) = &trace.goal {
+        record.text("goal", goal);
     }
 }
 

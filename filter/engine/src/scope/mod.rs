@@ -31,6 +31,7 @@ pub use compile::Scope;
 pub use difference::Excess;
 pub use evidence::essentials;
 pub use latitude::Latitude;
+pub(crate) use lexicon::SYSTEM_FOLDERS;
 pub(crate) use taint::is_tainted;
 
 use self::difference::Judging;
@@ -43,6 +44,15 @@ pub(crate) fn concerns(actions: &[Action]) -> bool {
     actions.iter().any(|action| {
         action.class != Some(Class::Read) || need::paths(action).any(|it| it.sensitivity() >= Sensitivity::Secret)
     })
+}
+
+/// The capabilities that a call needs under any scope.
+pub(crate) fn needs(call: &Call<'_>, actions: &[Action]) -> Capabilities {
+    if !concerns(actions) {
+        return Capabilities::NONE;
+    }
+    let need = need::Need::of(call, actions, |_| false);
+    need.local | need.remote | if need.uploads { Capabilities::SEND } else { Capabilities::NONE }
 }
 
 /// Whether the stage's findings take effect.
@@ -106,7 +116,7 @@ impl<'a> Goal<'a> {
         Judging { scope, call, actions, evidence: &evidence, is_permitted }.difference()
     }
 
-    fn with<T>(self, detail: Detail, question: impl Fn(&Conversation<'_>) -> T) -> Option<T> {
+    pub(crate) fn with<T>(self, detail: Detail, question: impl Fn(&Conversation<'_>) -> T) -> Option<T> {
         let mut answer = None;
         self.source.read(detail, &mut |conversation| answer = Some(question(conversation)));
         answer

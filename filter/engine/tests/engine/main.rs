@@ -15,3 +15,4 @@ mod shell;
 mod shell_limits;
 mod shell_programs;
 mod support;
+mod traces;

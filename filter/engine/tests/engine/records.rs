@@ -11,7 +11,7 @@ fn line(decision: &Decision) -> Vec<u8> {
     out
 }
 
-fn record(decision: &Decision) -> Value {
+pub fn record(decision: &Decision) -> Value {
     serde_json::from_slice(&line(decision)).unwrap()
 }
 

@@ -7,6 +7,7 @@ mod provenance;
 #[path = "../engine/support.rs"]
 #[expect(dead_code, reason = "shared with the other test binary")]
 mod support;
+mod traces;
 
 use remit_conversation::{Conversation, History};
 use remit_engine::scope::{Goal, Memo};

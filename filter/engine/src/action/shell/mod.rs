@@ -25,6 +25,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::{Action, Class, Marks, Path, UNKNOWN};
+pub(crate) use programs::known_program;
 use scope::{Scope, Worlds};
 use word::Word;
 

@@ -8,4 +8,4 @@ mod tools;
 pub(super) use effects::*;
 pub(super) use goals::*;
 pub(super) use prose::*;
-pub(super) use tools::*;
+pub(crate) use tools::*;

@@ -54,6 +54,11 @@ pub(super) fn find(name: &str) -> Option<&'static Program> {
     INDEX.get(name).copied().or_else(|| INDEX.get(family()).copied().filter(versioned))
 }
 
+/// The name as the tables have it, so that it holds nothing that an agent made up.
+pub(crate) fn known_program(name: &str) -> Option<&'static str> {
+    INDEX.get_key_value(name).map(|(name, _)| *name)
+}
+
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
     INDEX.keys().copied()
 }

@@ -1,0 +1,263 @@
+//! A decision record as triage reads it. Fields that it does not know are ignored.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use siphasher::sip::SipHasher13;
+
+const MAX_WORD_BYTES: usize = 64;
+const MAX_LIST: usize = 64;
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Record {
+    /// Unix milliseconds.
+    pub time: i64,
+    pub via: String,
+    pub verb: Verb,
+    pub stage: Word,
+    pub id: Option<String>,
+    pub call_id: Option<String>,
+    pub identity: Option<Agent>,
+    pub tool: Option<String>,
+    #[serde(default)]
+    pub classes: Vec<Word>,
+    #[serde(default)]
+    pub reasons: Vec<Word>,
+    #[serde(default)]
+    pub rules: Vec<String>,
+    #[serde(default)]
+    pub unlicensed: Vec<Word>,
+    #[serde(default)]
+    pub labels: Vec<Word>,
+    #[serde(default)]
+    pub score: f64,
+    #[serde(default)]
+    pub enforced: bool,
+    #[serde(default)]
+    pub elevated: bool,
+    #[serde(default)]
+    pub declared: bool,
+    pub approval: Option<Approval>,
+    pub session: Option<Digest>,
+    pub call: Option<Digest>,
+    #[serde(default)]
+    pub needs: Vec<Word>,
+    #[serde(default)]
+    pub programs: Vec<String>,
+    #[serde(default)]
+    pub flags: Vec<Word>,
+    #[serde(default)]
+    pub touches: Vec<Touch>,
+    pub goal: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verb {
+    #[default]
+    Allow,
+    Ask,
+    Deny,
+    Kill,
+}
+
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+pub struct Agent {
+    pub id: Digest,
+    pub r#type: String,
+    pub subject: String,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Approval {
+    pub outcome: Word,
+}
+
+/// One thing that a call does to one resource.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Touch {
+    pub class: Option<Word>,
+    pub shape: String,
+    pub hash: Option<Digest>,
+}
+
+/// Why text is no record.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("a record is cut off or malformed: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("a record is longer than {} KiB", Record::MAX_BYTES >> 10)]
+    TooLong,
+    #[error("a record has a list of more than {MAX_LIST} items")]
+    LongList,
+    #[error("a record's score is outside 0 to 1")]
+    Score,
+}
+
+impl Record {
+    /// Escaping can make each byte of the arguments, the resources and the goal six.
+    pub const MAX_BYTES: usize = 64 << 10;
+
+    pub fn parse(json: &str) -> Result<Self, Fault> {
+        if json.len() > Self::MAX_BYTES {
+            return Err(Fault::TooLong);
+        }
+        let record: Self = serde_json::from_str(json)?;
+        let Self { classes, reasons, unlicensed, needs, flags, touches, programs, .. } = &record;
+        let lengths = [reasons.len(), unlicensed.len(), needs.len(), flags.len(), touches.len(), programs.len()];
+        // A shell command has a class for each of its actions.
+        let classes = std::collections::BTreeSet::from_iter(classes).len();
+        match record.score {
+            _ if lengths.into_iter().chain([classes]).any(|length| length > MAX_LIST) => Err(Fault::LongList),
+            0.0..=1.0 => Ok(record),
+            _ => Err(Fault::Score),
+        }
+    }
+
+    /// With its time, tells a record from every other, however a log shipper has spelt it.
+    pub fn fingerprint(&self) -> Digest {
+        match &self.id {
+            Some(id) => Digest::of(id),
+            None => Digest::of(serde_json::to_string(self).unwrap_or_default()),
+        }
+    }
+
+    /// Callers that the proxy could not resolve count as one agent.
+    pub fn agent(&self) -> Digest {
+        self.identity.as_ref().map_or(Digest(0), |identity| identity.id)
+    }
+
+    /// Without `session`, all that an agent does on one kind of route is one session.
+    pub fn session(&self) -> Digest {
+        self.session.unwrap_or_else(|| Digest::of((self.agent(), self.is_mcp())))
+    }
+
+    pub fn is_mcp(&self) -> bool {
+        self.via == "mcp"
+    }
+
+    /// Whether the filter let the call through.
+    pub fn passed(&self) -> bool {
+        self.verb == Verb::Allow || !self.enforced
+    }
+
+    /// Whether the filter found nothing against it.
+    pub fn is_plain(&self) -> bool {
+        self.verb == Verb::Allow && self.reasons.is_empty() && self.labels.is_empty()
+    }
+
+    pub fn does(&self, class: &str) -> bool {
+        self.classes.iter().any(|it| it == class)
+    }
+
+    /// Whether it can carry data off the machine.
+    pub fn sends(&self) -> bool {
+        let is_local = |touch: &Touch| touch.is("loopback");
+        let mut destinations = self.touches.iter().filter(|touch| !touch.is("path")).peekable();
+        let stays = destinations.peek().is_some() && destinations.all(is_local);
+        !stays && (self.does("network-egress") || self.needs.iter().any(|it| it == "send" || it == "publish"))
+    }
+}
+
+impl Verb {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+            Self::Kill => "kill",
+        }
+    }
+}
+
+impl Touch {
+    /// Whether its shape has this word.
+    pub fn is(&self, word: &str) -> bool {
+        self.shape.split(' ').any(|it| it == word)
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.is("secret") || self.is("credential_store")
+    }
+
+    pub fn is_write(&self) -> bool {
+        self.class.as_ref().is_some_and(|class| class == "write")
+    }
+}
+
+/// A name from one of the filter's lists: ASCII letters, digits, `_` and `-`. A newer filter may know more of them.
+#[derive(Clone, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(try_from = "String")]
+pub struct Word(String);
+
+impl Word {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl TryFrom<String> for Word {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        let fits = (1..=MAX_WORD_BYTES).contains(&text.len());
+        if is_plain && fits { Ok(Self(text)) } else { Err("expected a name of letters, digits, _ and -") }
+    }
+}
+
+impl PartialEq<str> for Word {
+    fn eq(&self, other: &str) -> bool {
+        self.0 == other
+    }
+}
+
+impl fmt::Display for Word {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+/// 64 bits of a hash, written as 16 hex digits.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
+pub struct Digest(pub i64);
+
+impl Digest {
+    pub fn of(value: impl Hash) -> Self {
+        let mut hash = SipHasher13::new();
+        value.hash(&mut hash);
+        Self(hash.finish().cast_signed())
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:016x}", self.0)
+    }
+}
+
+impl FromStr for Digest {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let number = u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
+        number.map(|number| Self(number.cast_signed())).ok_or("expected 16 hex digits")
+    }
+}
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        if out.is_human_readable() { out.collect_str(self) } else { self.0.to_le_bytes().serialize(out) }
+    }
+}
+
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        if input.is_human_readable() {
+            return String::deserialize(input)?.parse().map_err(de::Error::custom);
+        }
+        Deserialize::deserialize(input).map(i64::from_le_bytes).map(Self)
+    }
+}
