@@ -1,9 +1,10 @@
 //! The console: it keeps the calls that wait for a human, signs what they approve, and serves their page.
 //!
 //! [`Console::start`] is the way in. `http` says who may do what, `store` holds every rule about requests and
-//! envelopes, and `news` wakes whoever waits on them.
+//! envelopes, and `news` wakes whoever waits on them. `triage` ranks decision records, apart from all of that.
 
 mod client;
+mod database;
 mod failure;
 mod http;
 pub mod model;
@@ -13,8 +14,9 @@ mod secrets;
 mod server;
 mod store;
 pub mod thresholds;
+pub mod triage;
 mod webhook;
 
-pub use options::{Clock, DEFAULT_ADDRESS, Options, WebUrl};
+pub use options::{Clock, DEFAULT_ADDRESS, Options, TriageOptions, WebUrl};
 pub use secrets::{Secret, Secrets, StateFolder};
 pub use server::Console;

@@ -27,6 +27,8 @@ pub struct Options {
     pub public_url: Option<WebUrl>,
     /// Where new requests are announced.
     pub webhook: Option<WebUrl>,
+    /// `None` turns triage off.
+    pub triage: Option<TriageOptions>,
     /// Whether SIGINT and SIGTERM stop it.
     pub stops_on_signal: bool,
     pub clock: Clock,
@@ -43,9 +45,25 @@ impl Options {
             database: None,
             public_url: None,
             webhook: None,
+            triage: Some(TriageOptions::default()),
             stops_on_signal: false,
             clock: Arc::new(|| SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()),
         }
+    }
+}
+
+#[derive(Clone)]
+pub struct TriageOptions {
+    /// A record goes when it is this old, or when there are this many newer ones.
+    pub keep_days: u32,
+    pub keep_records: u32,
+    /// The licensing score's encoder, by its name on the model hub or its folder. `None` turns the score off.
+    pub encoder: Option<String>,
+}
+
+impl Default for TriageOptions {
+    fn default() -> Self {
+        Self { keep_days: 30, keep_records: 5_000_000, encoder: None }
     }
 }
 

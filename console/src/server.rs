@@ -21,6 +21,7 @@ use crate::failure::{Failure, log};
 use crate::http::{self, App};
 use crate::secrets::hash;
 use crate::store::Store;
+use crate::triage::Triage;
 use crate::webhook::Webhook;
 use crate::{Options, Secret, Secrets, WebUrl};
 
@@ -130,7 +131,9 @@ async fn serve(options: Options, ready: &mpsc::Sender<Result<Console>>) -> Resul
     }
 
     let (filter_token, admin_token) = (secrets.filter_token.clone(), secrets.admin_token.clone());
-    let app = Arc::new(App::new(options, secrets, store.clone(), webhook, url.clone(), closing.subscribe()));
+    let triage = start_triage(&options, &store, &closing).await;
+    let app =
+        Arc::new(App::new(options, secrets, store.clone(), triage.clone(), webhook, url.clone(), closing.subscribe()));
     let login_link = app.login_link(&hash(&admin_token)).await.map_err(Failure::into_error)?;
     let console = Console { address, url, cosigner, filter_token, admin_token, login_link, closing, thread: None };
     drop(ready.send(Ok(console)));
@@ -145,7 +148,18 @@ async fn serve(options: Options, ready: &mpsc::Sender<Result<Console>>) -> Resul
         drop(fs::remove_file(url_file));
     }
     drop(tokio::time::timeout(GRACE, store.close()).await);
+    if let Some(triage) = triage {
+        drop(tokio::time::timeout(GRACE, triage.close()).await);
+    }
     Ok(())
+}
+
+/// Approvals go on without it.
+async fn start_triage(options: &Options, store: &Store, closing: &watch::Sender<bool>) -> Option<Arc<Triage>> {
+    let triage = Triage::open(options, options.triage.clone()?, store.hub.page.clone()).await;
+    let triage = Arc::new(triage.inspect_err(|error| log(format_args!("triage is off: {error:#}"))).ok()?);
+    triage.start(closing);
+    Some(triage)
 }
 
 fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {

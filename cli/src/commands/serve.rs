@@ -5,8 +5,9 @@ use std::net::SocketAddr;
 use std::path::Path;
 
 use anyhow::Result;
+use clap::value_parser;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use remit_console::{Console, DEFAULT_ADDRESS, Options, Secret, WebUrl};
+use remit_console::{Console, DEFAULT_ADDRESS, Options, Secret, TriageOptions, WebUrl};
 use serde_json::json;
 
 use crate::config::Edit;
@@ -43,6 +44,22 @@ pub struct Serve {
     #[arg(long, value_name = "URL", env = "REMIT_WEBHOOK_URL", hide_env_values = true)]
     webhook: Option<WebUrl>,
 
+    /// Take no decision records, and rank no findings
+    #[arg(long, conflicts_with_all = ["keep_days", "keep_records", "encoder"])]
+    no_triage: bool,
+
+    /// Drop decision records and their findings at this age
+    #[arg(long, value_name = "DAYS", default_value_t = TriageOptions::default().keep_days, value_parser = value_parser!(u32).range(1..))]
+    keep_days: u32,
+
+    /// Drop the oldest decision records beyond this many; each takes about 1 KB
+    #[arg(long, value_name = "COUNT", default_value_t = TriageOptions::default().keep_records, value_parser = value_parser!(u32).range(1..))]
+    keep_records: u32,
+
+    /// Score how well each recorded goal licenses its call, with this sentence encoder
+    #[arg(long, value_name = "NAME|FOLDER")]
+    encoder: Option<String>,
+
     #[command(flatten)]
     storage: Storage,
 }
@@ -58,7 +75,10 @@ impl Serve {
         setrlimit(Resource::RLIMIT_NOFILE, most, most).ok();
         let is_exposed = !self.listen.ip().is_loopback() && !self.public_url.as_ref().is_some_and(WebUrl::is_tls);
         let (listen, public_url, webhook) = (self.listen, self.public_url, self.webhook);
-        let options = Options { listen, public_url, webhook, stops_on_signal: true, ..options };
+        let triage =
+            TriageOptions { keep_days: self.keep_days, keep_records: self.keep_records, encoder: self.encoder };
+        let triage = (!self.no_triage).then_some(triage);
+        let options = Options { listen, public_url, webhook, triage, stops_on_signal: true, ..options };
         let console = Console::start(options.clone())?;
 
         let cosigner = console.cosigner.to_string();

@@ -9,6 +9,7 @@ mod filter;
 mod page;
 mod session;
 mod throttle;
+mod triage;
 
 use std::sync::Arc;
 
@@ -24,11 +25,13 @@ use tokio::sync::watch;
 use self::throttle::Throttle;
 use crate::failure::{Failure, Result};
 use crate::store::Store;
+use crate::triage::Triage;
 use crate::webhook::Webhook;
 use crate::{Options, Secrets};
 
 /// Arguments of 32 MiB, which escaping can double, and the rest of the message.
 const MAX_ASK_BYTES: usize = 72 << 20;
+const MAX_BATCH_BYTES: usize = 16 << 20;
 const MAX_BODY_BYTES: usize = 256 << 10;
 
 type Shared = State<Arc<App>>;
@@ -37,6 +40,7 @@ pub struct App {
     options: Options,
     secrets: Secrets,
     store: Arc<Store>,
+    triage: Option<Arc<Triage>>,
     webhook: Option<Arc<Webhook>>,
     url: String,
     throttle: Throttle,
@@ -48,11 +52,12 @@ impl App {
         options: Options,
         secrets: Secrets,
         store: Arc<Store>,
+        triage: Option<Arc<Triage>>,
         webhook: Option<Arc<Webhook>>,
         url: String,
         closing: watch::Receiver<bool>,
     ) -> Self {
-        Self { options, secrets, store, webhook, url, throttle: Throttle::default(), closing }
+        Self { options, secrets, store, triage, webhook, url, throttle: Throttle::default(), closing }
     }
 
     /// Returns once the console is told to stop.
@@ -67,6 +72,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route(Poll::PATH, post(filter::poll))
         .route(Redeem::PATH, post(filter::redeem))
         .route(Watch::PATH, post(filter::watch))
+        .route("/filter/v1/records", post(triage::ingest).layer(DefaultBodyLimit::max(MAX_BATCH_BYTES)))
         .route_layer(from_fn_with_state(app.clone(), caller::require_filter));
     let admin = Router::new()
         .route("/envelopes", post(approvals::grant))
@@ -75,6 +81,8 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/accounts", get(accounts::list).post(accounts::add))
         .route("/accounts/{name}", delete(accounts::remove))
         .route("/audit", get(accounts::audit))
+        .route("/triage/examples", get(triage::examples))
+        .route("/triage/model", get(triage::model).put(triage::set_model).layer(DefaultBodyLimit::max(MAX_BATCH_BYTES)))
         .route_layer(from_fn(caller::require_admin));
     let approver = Router::new()
         .route("/session", get(session::show).delete(session::log_out))
@@ -89,6 +97,13 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/envelopes/{id}", delete(approvals::revoke))
         .route("/intent-descriptors", get(config::descriptors))
         .route("/thresholds", get(config::thresholds))
+        .route("/findings", get(triage::findings))
+        .route("/findings/{id}", get(triage::finding))
+        .route("/findings/{id}/timeline", get(triage::timeline))
+        .route("/findings/{id}/mark", put(triage::mark))
+        .route("/findings/{id}/draft", put(triage::draft))
+        .route("/triage", get(triage::status))
+        .route("/triage/chart", get(triage::chart))
         .merge(admin)
         .route_layer(from_fn_with_state(app.clone(), caller::require_login));
     let api = approver.route("/login", post(session::log_in)).layer(from_fn(run_to_end));

@@ -61,12 +61,12 @@ impl Store {
     }
 
     pub async fn accounts(&self) -> Result<Vec<Account>> {
-        query("SELECT * FROM accounts ORDER BY name").fetch_all(&self.readers).await?.iter().map(read).collect()
+        query("SELECT * FROM accounts ORDER BY name").fetch_all(&self.db.readers).await?.iter().map(read).collect()
     }
 
     pub async fn account(&self, token_hash: &str) -> Result<Option<Account>> {
         let find = query("SELECT * FROM accounts WHERE token_hash = $1").bind(token_hash);
-        find.fetch_optional(&self.readers).await?.as_ref().map(read).transpose()
+        find.fetch_optional(&self.db.readers).await?.as_ref().map(read).transpose()
     }
 
     pub async fn add_login(&self, kind: LoginKind, secret: &str, token_hash: &str) -> Result<()> {
@@ -102,7 +102,7 @@ impl Store {
 
     async fn login(&self, secret: &str, kind: &str) -> Result<Option<String>> {
         let find = query("SELECT token_hash FROM logins WHERE secret_hash = $1 AND kind = $2 AND expires > $3");
-        let row = find.bind(hash(secret)).bind(kind).bind(self.now()).fetch_optional(&self.readers).await?;
+        let row = find.bind(hash(secret)).bind(kind).bind(self.now()).fetch_optional(&self.db.readers).await?;
         Ok(row.map(|row| row.try_get(0)).transpose()?)
     }
 }

@@ -91,7 +91,7 @@ impl Store {
     }
 
     pub async fn standing(&self, id: &str, channel: Channel) -> Result<Standing> {
-        let state = standing_of(&self.readers, key(id), channel, self.now()).await?;
+        let state = standing_of(&self.db.readers, key(id), channel, self.now()).await?;
         Ok(Standing { id: id.to_owned(), state: state.ok_or_else(|| Failure::missing("request"))? })
     }
 }

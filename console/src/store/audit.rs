@@ -20,7 +20,7 @@ impl Store {
     /// Newest first.
     pub async fn audit_log(&self, page: Page) -> Result<Vec<AuditEntry>> {
         let list = query("SELECT * FROM audit ORDER BY serial DESC LIMIT $1 OFFSET $2");
-        let rows = list.bind(i64::from(page.limit)).bind(i64::from(page.offset)).fetch_all(&self.readers).await?;
+        let rows = list.bind(i64::from(page.limit)).bind(i64::from(page.offset)).fetch_all(&self.db.readers).await?;
         rows.iter().map(read).collect()
     }
 }

@@ -51,7 +51,7 @@ impl Store {
             "SELECT * FROM envelopes WHERE cosigner = $1 AND expires > $2 AND COALESCE(revoked_at, expires) > $2
              ORDER BY serial DESC",
         );
-        let rows = list.bind(&self.cosigner).bind(now - LISTED_SECONDS).fetch_all(&self.readers).await?;
+        let rows = list.bind(&self.cosigner).bind(now - LISTED_SECONDS).fetch_all(&self.db.readers).await?;
         Ok(Envelopes { envelopes: rows.iter().map(read).collect::<Result<_>>()?, now })
     }
 
@@ -60,7 +60,7 @@ impl Store {
         let list = query(
             "SELECT token FROM envelopes WHERE cosigner = $1 AND expires > $2 AND revoked_at IS NULL ORDER BY serial DESC",
         );
-        let rows = list.bind(&self.cosigner).bind(self.now() - LISTED_SECONDS).fetch_all(&self.readers).await?;
+        let rows = list.bind(&self.cosigner).bind(self.now() - LISTED_SECONDS).fetch_all(&self.db.readers).await?;
         Ok(rows.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?)
     }
 }

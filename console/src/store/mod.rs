@@ -1,11 +1,8 @@
-//! The database, and every rule about what is in it. The same SQL runs on SQLite and on PostgreSQL.
-//!
-//! Writers take turns, across replicas too, so a rule that reads and then writes has no race.
+//! Requests, envelopes and accounts, and every rule about them.
 
 mod accounts;
 mod asks;
 mod audit;
-mod connect;
 mod decisions;
 mod envelopes;
 mod redeem;
@@ -14,28 +11,31 @@ mod upkeep;
 
 use ed25519_compact::KeyPair;
 use sqlx::any::AnyRow;
-use sqlx::{Any, AnyPool, Row, Transaction, query};
-use tokio::sync::{Mutex, MutexGuard};
+use sqlx::{Any, Row, Transaction, query};
 
 pub use self::accounts::{ADMIN, LoginKind};
 pub use self::asks::Question;
-use crate::Clock;
+use crate::database::{Database, Schema, Turn};
 use crate::failure::Result;
 use crate::news::{Hub, News};
+use crate::{Clock, Options, Secrets};
 
 const MINUTE: i64 = 60;
 const DAY: i64 = 24 * 60 * MINUTE;
 /// PostgreSQL's channel for [`News`].
 const CHANNEL: &str = "remit_news";
 
+const SCHEMA: Schema = Schema {
+    file: "console.db",
+    // "remit" in ASCII.
+    lock: 491_328_334_196,
+    ledger: "_sqlx_migrations",
+    migrations: &[("approvals", include_str!("../../migrations/0001_approvals.sql"))],
+};
+
 pub struct Store {
     pub hub: Hub,
-    readers: AnyPool,
-    /// Has one connection, which no crowd of readers can take.
-    writer: AnyPool,
-    turn: Mutex<()>,
-    /// The URL, if this is PostgreSQL.
-    postgres: Option<String>,
+    db: Database,
     redemptions: redeem::Queue,
     key: KeyPair,
     cosigner: String,
@@ -43,31 +43,36 @@ pub struct Store {
 }
 
 impl Store {
+    pub async fn open(options: &Options, secrets: &Secrets) -> anyhow::Result<Self> {
+        Ok(Self {
+            hub: Default::default(),
+            db: Database::open(options, &SCHEMA).await?,
+            redemptions: Default::default(),
+            key: secrets.key.clone(),
+            cosigner: secrets.cosigner().to_string(),
+            clock: options.clock.clone(),
+        })
+    }
+
     pub fn now(&self) -> i64 {
         (self.clock)().cast_signed()
     }
 
     pub async fn ping(&self) -> Result<()> {
-        query("SELECT 1").execute(&self.readers).await?;
+        query("SELECT 1").execute(&self.db.readers).await?;
         Ok(())
     }
 
     pub async fn close(&self) {
-        self.readers.close().await;
-        self.writer.close().await;
+        self.db.close().await;
     }
 
     async fn write(&self) -> Result<Write<'_>> {
-        self.write_in(self.turn.lock().await).await
+        self.write_in(self.db.turn().await).await
     }
 
-    async fn write_in<'a>(&'a self, turn: MutexGuard<'a, ()>) -> Result<Write<'a>> {
-        let begin = match self.postgres {
-            // The number is "remit" in ASCII.
-            Some(_) => "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT 1 FROM pg_advisory_xact_lock(491328334196)",
-            None => "BEGIN IMMEDIATE",
-        };
-        let tx = self.writer.begin_with(begin).await?;
+    async fn write_in<'a>(&'a self, turn: Turn<'a>) -> Result<Write<'a>> {
+        let tx = self.db.begin(&turn).await?;
         Ok(Write { store: self, tx, now: self.now(), news: Vec::new(), _turn: turn })
     }
 }
@@ -79,13 +84,13 @@ struct Write<'a> {
     now: i64,
     /// Published once it is committed.
     news: Vec<News>,
-    _turn: MutexGuard<'a, ()>,
+    _turn: Turn<'a>,
 }
 
 impl Write<'_> {
     /// Returns once the change is on disk.
     async fn commit(mut self) -> Result<()> {
-        if self.store.postgres.is_some() && !self.news.is_empty() {
+        if self.store.db.postgres.is_some() && !self.news.is_empty() {
             let news = Vec::from_iter(self.news.iter().map(News::as_str)).join(" ");
             let notify = query("SELECT 1 FROM unnest(string_to_array($2, ' ')) AS news, pg_notify($1, news)");
             notify.bind(CHANNEL).bind(news).execute(&mut *self.tx).await?;

@@ -60,7 +60,7 @@ impl Store {
             tokio::select! {
                 biased;
                 spent = &mut receiver => break spent.context("a batch of redemptions failed")?,
-                turn = self.turn.lock() => {
+                turn = self.db.turn() => {
                     let batch = self.redemptions.take_batch();
                     if !batch.is_empty() {
                         self.write_in(turn).await?.redeem_all(batch).await?;

@@ -27,10 +27,12 @@ impl Store {
 
     /// The latest round, with its whole arguments if they are still kept.
     pub async fn request(&self, id: &str) -> Result<Request> {
-        let request = latest(&self.readers, key(id), self.now()).await?;
+        let request = latest(&self.db.readers, key(id), self.now()).await?;
         let mut request = request.ok_or_else(|| Failure::missing("request"))?;
-        let whole =
-            query("SELECT json FROM arguments WHERE id = $1").bind(&request.id).fetch_optional(&self.readers).await?;
+        let whole = query("SELECT json FROM arguments WHERE id = $1")
+            .bind(&request.id)
+            .fetch_optional(&self.db.readers)
+            .await?;
         if let Some(row) = whole {
             (request.detail.arguments, request.detail.clipped) = (row.try_get(0)?, false);
         }
@@ -40,9 +42,9 @@ impl Store {
     async fn list(&self, sql: &'static str, page: Page) -> Result<Requests> {
         let now = self.now();
         let rows = query(sql).bind(now).bind(i64::from(page.limit)).bind(i64::from(page.offset));
-        let rows = rows.fetch_all(&self.readers).await?;
+        let rows = rows.fetch_all(&self.db.readers).await?;
         let count = query("SELECT COUNT(*) FROM requests WHERE state = 'pending' AND closed_at > $1").bind(now);
-        let pending = count.fetch_one(&self.readers).await?.try_get(0)?;
+        let pending = count.fetch_one(&self.db.readers).await?.try_get(0)?;
         Ok(Requests { requests: rows.iter().map(|row| read(row, now)).collect::<Result<_>>()?, pending, now })
     }
 }

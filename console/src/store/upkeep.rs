@@ -46,7 +46,7 @@ impl Store {
             }
         };
         let listen = async {
-            while let Some(url) = &self.postgres {
+            while let Some(url) = &self.db.postgres {
                 report(self.listen(url).await);
                 sleep(RECHECK).await;
             }
@@ -66,7 +66,8 @@ impl Store {
     async fn recheck(&self, seen: &mut Seen) -> Result<()> {
         let now = self.now();
         let open = query("SELECT id FROM requests WHERE state = 'pending' AND closed_at > $1").bind(now);
-        let open = open.fetch_all(&self.readers).await?.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
+        let open =
+            open.fetch_all(&self.db.readers).await?.iter().map(|row| row.try_get(0)).collect::<Result<_, _>>()?;
         self.hub.wake_all_but(&open);
         if std::mem::replace(&mut seen.open, open) != seen.open {
             self.hub.publish(&News::Page);

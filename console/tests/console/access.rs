@@ -4,8 +4,13 @@ use crate::rig::{Rig, eventually, write};
 
 on_both_databases![each_route_takes_only_its_own_credentials, guessing_is_throttled_and_locks_nobody_out];
 
-const FILTER: &[&str] =
-    &["POST /filter/v1/ask", "POST /filter/v1/poll", "POST /filter/v1/redeem", "POST /filter/v1/envelopes"];
+const FILTER: &[&str] = &[
+    "POST /filter/v1/ask",
+    "POST /filter/v1/poll",
+    "POST /filter/v1/redeem",
+    "POST /filter/v1/envelopes",
+    "POST /filter/v1/records",
+];
 const APPROVER: &[&str] = &[
     "GET /api/v1/session",
     "GET /api/v1/events",
@@ -18,6 +23,13 @@ const APPROVER: &[&str] = &[
     "DELETE /api/v1/envelopes/{id}",
     "GET /api/v1/intent-descriptors",
     "GET /api/v1/thresholds",
+    "GET /api/v1/findings",
+    "GET /api/v1/findings/{id}",
+    "GET /api/v1/findings/{id}/timeline",
+    "PUT /api/v1/findings/{id}/mark",
+    "PUT /api/v1/findings/{id}/draft",
+    "GET /api/v1/triage",
+    "GET /api/v1/triage/chart",
 ];
 const ADMIN: &[&str] = &[
     "POST /api/v1/envelopes",
@@ -27,6 +39,9 @@ const ADMIN: &[&str] = &[
     "POST /api/v1/accounts",
     "DELETE /api/v1/accounts/{name}",
     "GET /api/v1/audit",
+    "GET /api/v1/triage/examples",
+    "GET /api/v1/triage/model",
+    "PUT /api/v1/triage/model",
 ];
 const BY_TOKEN: &[&str] = &["POST /api/v1/login-links"];
 /// Last, since it ends the session.
@@ -66,10 +81,13 @@ fn each_route_takes_only_its_own_credentials(rig: Rig) {
 
 #[test]
 fn the_tables_above_have_every_route() {
-    let tested = [APPROVER, ADMIN, BY_TOKEN, LOG_OUT].concat();
+    let tested = [FILTER, APPROVER, ADMIN, BY_TOKEN, LOG_OUT].concat();
     let routes = include_str!("../../src/http/mod.rs").split(".route(\"").skip(1);
     for path in routes.map(|rest| rest.split('"').next().unwrap()).filter(|it| !["/login", "/healthz"].contains(it)) {
-        assert!(tested.iter().any(|route| route.ends_with(&format!(" /api/v1{path}"))), "{path} is not tested");
+        assert!(
+            tested.iter().any(|route| route.replace("/api/v1", "").ends_with(&format!(" {path}"))),
+            "{path} is not tested"
+        );
     }
 }
 

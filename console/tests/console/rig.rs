@@ -46,6 +46,14 @@ impl Rig {
         Self::start(options, self.place.clone())
     }
 
+    /// Stops this console, and starts another in its place.
+    pub fn restart(self, change: impl FnOnce(&mut Options)) -> Self {
+        let Self { console, mut options, place, .. } = self;
+        drop(console);
+        change(&mut options);
+        Self::start(options, place)
+    }
+
     fn start(options: Options, place: Arc<Place>) -> Self {
         let console = Console::start(options.clone()).unwrap();
         let client = format!("http://{}", console.address).parse::<WebUrl>().unwrap().client(Duration::from_secs(120));
@@ -62,13 +70,16 @@ impl Rig {
 
     /// `route` is a method and a path. A null body is none.
     pub fn send(&self, route: &str, headers: &[(&str, &str)], body: &Value) -> Answer {
+        self.send_text(route, headers, if body.is_null() { String::new() } else { body.to_string() })
+    }
+
+    pub fn send_text(&self, route: &str, headers: &[(&str, &str)], body: String) -> Answer {
         let (method, path) = route.split_once(' ').unwrap();
         let mut request = Request::builder().method(method).uri(format!("http://{}{path}", self.console.address));
         if !headers.iter().any(|(name, _)| *name == "content-type") {
             request = request.header("content-type", "application/json");
         }
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        let body = if body.is_null() { String::new() } else { body.to_string() };
         let (head, mut body) = self.client.run(request.body(body).unwrap()).unwrap().into_parts();
         let is_endless = head.headers.get("content-type").is_some_and(|kind| kind == "text/event-stream");
         let text = if is_endless { String::new() } else { body.with_config().read_to_string().unwrap() };

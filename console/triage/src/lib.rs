@@ -1,5 +1,16 @@
 //! Ranks decision records for a reviewer. It decides nothing about a call, and knows no clock or I/O.
+//!
+//! [`lines`] finds a [`Record`] in a log, [`history`] gives it [`Signal`]s, [`severity`] weighs those with what the
+//! filter found, [`finding`] puts it in the queue, and [`words`] says why.
 
+mod feature;
+pub mod finding;
+pub mod history;
+pub mod lines;
 pub mod record;
+pub mod severity;
+mod signal;
+pub mod words;
 
 pub use record::Record;
+pub use signal::Signal;

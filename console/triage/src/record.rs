@@ -88,6 +88,8 @@ pub struct Touch {
 pub enum Fault {
     #[error("a record is cut off or malformed: {0}")]
     Json(#[from] serde_json::Error),
+    #[error("the records are not a whole array")]
+    NoArray,
     #[error("a record is longer than {} KiB", Record::MAX_BYTES >> 10)]
     TooLong,
     #[error("a record has a list of more than {MAX_LIST} items")]

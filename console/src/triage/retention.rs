@@ -1,0 +1,37 @@
+//! Drops old records, and with them their signals and findings. Marks stay.
+
+use sqlx::query;
+
+use super::Triage;
+use super::sql::Counter;
+use crate::failure::Result;
+
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+/// Ingestion waits for no more than this many deletions.
+const BATCH: i64 = 5000;
+
+impl Triage {
+    /// The time of the oldest record that is kept.
+    pub(super) fn horizon(&self) -> i64 {
+        self.now() - i64::from(self.options.keep_days) * DAY_MS
+    }
+
+    /// Takes none that came after the serial `analysed`. Returns whether there is more to drop.
+    pub(super) async fn prune(&self, analysed: i64) -> Result<bool> {
+        let mut write = self.write().await?;
+        let excess = Counter::Records.read(&mut *write.tx).await? - i64::from(self.options.keep_records);
+        let (before, most) = if excess > 0 { (i64::MAX, excess.min(BATCH)) } else { (self.horizon(), BATCH) };
+        let delete = query(
+            "DELETE FROM records WHERE serial IN
+             (SELECT serial FROM records WHERE time < $1 AND serial + 0 <= $2 ORDER BY time LIMIT $3)",
+        );
+        let dropped = delete.bind(before).bind(analysed).bind(most).execute(&mut *write.tx).await?.rows_affected();
+        write.add(Counter::Records, -dropped.cast_signed()).await?;
+        let has_more = dropped.cast_signed() == BATCH;
+        if !has_more {
+            query("DELETE FROM agents WHERE last_at < $1").bind(self.horizon()).execute(&mut *write.tx).await?;
+            write.prune_tallies(self.now()).await?;
+        }
+        write.commit().await.map(|()| has_more)
+    }
+}
