@@ -36,6 +36,20 @@ impl Failure {
         Self::new(StatusCode::CONFLICT, message)
     }
 
+    /// What the caller is told.
+    pub fn into_answer(self) -> (StatusCode, String) {
+        match self {
+            Self::Refused(status, message) => (status, message),
+            Self::Broken(error) if matches!(error.downcast_ref(), Some(sqlx::Error::PoolClosed)) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "the console is stopping".into())
+            }
+            Self::Broken(error) => {
+                log(format_args!("{error:#}"));
+                (StatusCode::SERVICE_UNAVAILABLE, "the console cannot do this now; its log says why".into())
+            }
+        }
+    }
+
     pub fn into_error(self) -> anyhow::Error {
         match self {
             Self::Refused(_, message) => anyhow::Error::msg(message),
@@ -52,16 +66,7 @@ impl<E: Into<anyhow::Error>> From<E> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let (status, message) = match self {
-            Self::Refused(status, message) => (status, message),
-            Self::Broken(error) if matches!(error.downcast_ref(), Some(sqlx::Error::PoolClosed)) => {
-                (StatusCode::SERVICE_UNAVAILABLE, "the console is stopping".into())
-            }
-            Self::Broken(error) => {
-                log(format_args!("{error:#}"));
-                (StatusCode::SERVICE_UNAVAILABLE, "the console cannot do this now; its log says why".into())
-            }
-        };
+        let (status, message) = self.into_answer();
         (status, Json(json!({"error": message}))).into_response()
     }
 }

@@ -29,11 +29,8 @@ pub struct Caller {
 }
 
 pub async fn require_filter(State(app): Shared, request: Request, next: Next) -> Result<Response> {
-    match bearer(request.headers()) {
-        Some(token) if same(token, &app.secrets.filter_token) => Ok(next.run(request).await),
-        Some(_) => Err(app.wrong_guess().await),
-        None => Err(Failure::new(StatusCode::UNAUTHORIZED, "send the filter's credential as a bearer token")),
-    }
+    app.check_filter(bearer(request.headers())).await?;
+    Ok(next.run(request).await)
 }
 
 pub async fn require_login(State(app): Shared, mut request: Request, next: Next) -> Result<Response> {
@@ -50,6 +47,14 @@ pub async fn require_admin(Extension(caller): Extension<Caller>, request: Reques
 }
 
 impl App {
+    pub(super) async fn check_filter(&self, credential: Option<&str>) -> Result<()> {
+        match credential {
+            Some(token) if same(token, &self.secrets.filter_token) => Ok(()),
+            Some(_) => Err(self.wrong_guess().await),
+            None => Err(Failure::new(StatusCode::UNAUTHORIZED, "send the filter's credential as a bearer token")),
+        }
+    }
+
     /// A session names the caller. A bearer does so where there is none, and must be right in any case.
     async fn caller(&self, headers: &HeaderMap) -> Result<Caller> {
         let token = bearer(headers);
@@ -113,7 +118,7 @@ pub(super) fn session_secret(cookie: &str, csrf: &str) -> String {
     format!("{cookie} {csrf}")
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

@@ -6,6 +6,7 @@ mod browser;
 mod caller;
 mod config;
 mod filter;
+mod otlp;
 mod page;
 mod session;
 mod throttle;
@@ -44,6 +45,7 @@ pub struct App {
     webhook: Option<Arc<Webhook>>,
     url: String,
     throttle: Throttle,
+    room: otlp::Room,
     closing: watch::Receiver<bool>,
 }
 
@@ -57,7 +59,8 @@ impl App {
         url: String,
         closing: watch::Receiver<bool>,
     ) -> Self {
-        Self { options, secrets, store, triage, webhook, url, throttle: Throttle::default(), closing }
+        let (throttle, room) = Default::default();
+        Self { options, secrets, store, triage, webhook, url, throttle, room, closing }
     }
 
     /// Returns once the console is told to stop.
@@ -110,6 +113,7 @@ pub fn router(app: Arc<App>) -> Router {
     let people = page::routes().nest("/api/v1", api).layer(from_fn_with_state(app.clone(), browser::check_origin));
     people
         .merge(filter)
+        .merge(otlp::routes())
         .route("/healthz", get(async |State(app): Shared| app.store.ping().await.map(|()| "ok\n")))
         .fallback(async || Failure::missing("route"))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
