@@ -10,6 +10,7 @@ mod draft;
 mod explain;
 mod gateway;
 mod image;
+mod ingest;
 mod input;
 mod key;
 mod manifest;

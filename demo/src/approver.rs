@@ -7,6 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use remit_console::model::{Request, Requests};
+use remit_console::triage::model::{Finding, Findings, Status};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -40,6 +41,16 @@ impl Approver {
     /// The requests that are no longer pending.
     pub fn history(&self) -> Result<Vec<Request>> {
         self.all("history")
+    }
+
+    /// Waits until triage has analysed at least so many records, and gives the open findings, gravest first.
+    pub fn findings(&self, records: usize) -> Result<Vec<Finding>> {
+        let start = Instant::now();
+        while self.get("triage").map(|it: Status| it.records < records as i64 || it.waiting > 0)? {
+            ensure!(start.elapsed() < PATIENCE, "triage never had {records} records");
+            thread::sleep(Duration::from_millis(20));
+        }
+        Ok(self.get::<Findings>("findings")?.findings)
     }
 
     /// `verb` is `approve` or `reject`. Returns once the console has acknowledged it.

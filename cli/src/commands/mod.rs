@@ -7,6 +7,7 @@ mod completions;
 mod doctor;
 mod enable;
 mod grant;
+mod ingest;
 mod init;
 mod issue;
 mod keygen;
@@ -44,6 +45,7 @@ pub enum Command {
     Replay(replay::Replay),
     Suggest(suggest::Suggest),
     Serve(Box<serve::Serve>),
+    Ingest(Box<ingest::Ingest>),
     Approvals(Box<approvals::Approvals>),
     Grant(Box<grant::Grant>),
     Accounts(Box<accounts::Accounts>),
@@ -70,6 +72,7 @@ impl Command {
             Self::Replay(command) => command.run(config, format),
             Self::Suggest(command) => command.run(config),
             Self::Serve(command) => command.run(config, format),
+            Self::Ingest(command) => command.run(config),
             Self::Approvals(command) => command.run(config, format),
             Self::Grant(command) => command.run(config),
             Self::Accounts(command) => command.run(config),

@@ -75,6 +75,7 @@ impl Run {
             port: self.port.unwrap_or(0),
             trusted_ca: self.trusted_ca()?,
             console: self.storage.options(path)?,
+            state_flag: self.storage.flag(),
             starts_console: !self.no_console,
             identity,
             upstreams,

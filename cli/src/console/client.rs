@@ -35,29 +35,43 @@ pub struct Remote {
 
 impl Remote {
     pub fn connect(&self, config: &Path) -> Result<Client> {
-        let folder = self.state.folder(config)?;
+        self.state.connect(config, self.url.as_ref(), self.token_file.as_deref(), Secret::AdminToken)
+    }
+}
+
+impl State {
+    /// A client of `url`, or else of this folder's console. `secret` is the folder's token that it may use.
+    pub fn connect(&self, config: &Path, url: Option<&WebUrl>, file: Option<&Path>, secret: Secret) -> Result<Client> {
+        let folder = self.folder(config)?;
         let local = fs::read_to_string(folder.url_file()).ok().and_then(|url| url.parse::<WebUrl>().ok());
-        let url = self.url.as_ref().or(local.as_ref()).with_context(|| {
+        let url = url.or(local.as_ref()).with_context(|| {
             format!("no console runs for {}; start `remit serve`, or name one with --url", config.display())
         })?;
-        let token = match (&self.token_file, std::env::var(TOKEN_VARIABLE)) {
+        let (whose, variable) = match secret {
+            Secret::FilterToken => ("the filter's credential", remit_protocol::CREDENTIAL_VARIABLE),
+            _ => ("your token", TOKEN_VARIABLE),
+        };
+        let token = match (file, std::env::var(variable)) {
             (Some(file), _) => input::read(file)?,
             (None, Ok(token)) => token,
             (None, Err(_)) => {
                 // The folder's token is for the folder's console alone.
                 let is_local = local.as_ref().map(WebUrl::origin) == Some(url.origin());
                 ensure!(
-                    is_local || folder.given.contains_key(&Secret::AdminToken),
-                    "give your token for this console in {TOKEN_VARIABLE} or with --token-file"
+                    is_local || folder.given.contains_key(&secret),
+                    "give {whose} for this console in {variable} or with --token-file"
                 );
-                folder.read(Secret::AdminToken)?
+                folder.read(secret)?
             }
         };
-        let token = token.trim().to_owned();
-        ensure!(!token.is_empty() && token.bytes().all(|it| it.is_ascii_graphic()), "the token must be one word");
-        Ok(Client { agent: url.client(TIMEOUT), origin: url.origin(), token })
+        Client::new(url, &token)
     }
 }
+
+/// A failure that may pass.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Unavailable(String);
 
 pub struct Client {
     agent: ureq::Agent,
@@ -66,6 +80,12 @@ pub struct Client {
 }
 
 impl Client {
+    pub fn new(url: &WebUrl, token: &str) -> Result<Self> {
+        let token = token.trim().to_owned();
+        ensure!(!token.is_empty() && token.bytes().all(|it| it.is_ascii_graphic()), "the token must be one word");
+        Ok(Self { agent: url.client(TIMEOUT), origin: url.origin(), token })
+    }
+
     pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(Method::GET, path, Vec::new())
     }
@@ -78,20 +98,34 @@ impl Client {
         self.send(Method::DELETE, path, Vec::new())
     }
 
+    /// `path` is from the root.
+    pub fn post_lines<T: DeserializeOwned>(&self, path: &str, lines: &str) -> Result<T> {
+        self.call(Method::POST, path, "application/x-ndjson", lines.as_bytes())
+    }
+
     fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: Vec<u8>) -> Result<T> {
+        self.call(method, &format!("/api/v1{path}"), "application/json", &body)
+    }
+
+    fn call<T: DeserializeOwned>(&self, method: Method, path: &str, kind: &str, body: &[u8]) -> Result<T> {
         let origin = &self.origin;
-        let request = Request::builder().method(method).uri(format!("{origin}/api/v1{path}"));
+        let request = Request::builder().method(method).uri(format!("{origin}{path}"));
         let request = request.header("authorization", format!("Bearer {}", self.token));
-        let request = request.header("content-type", "application/json").body(body)?;
-        let mut answer = self.agent.run(request).with_context(|| format!("cannot reach the console at {origin}"))?;
-        let (status, body) = (answer.status(), answer.body_mut().with_config().read_to_vec()?);
+        let request = request.header("content-type", kind).body(body)?;
+        let unreachable = || Unavailable(format!("cannot reach the console at {origin}"));
+        let mut answer = self.agent.run(request).with_context(unreachable)?;
+        let (status, body) =
+            (answer.status(), answer.body_mut().with_config().read_to_vec().with_context(unreachable)?);
         if status == StatusCode::OK {
             return serde_json::from_slice(&body).with_context(|| format!("{origin} does not answer like a console"));
         }
         let said = serde_json::from_slice::<Value>(&body).ok();
         match said.as_ref().and_then(|said| said.get("error")?.as_str()) {
             Some(message) if status.is_client_error() => bail!(Refusal(message.to_owned())),
-            message => bail!("{origin} answered {status}: {}", message.unwrap_or("is it a console?")),
+            message => {
+                let message = format!("{origin} answered {status}: {}", message.unwrap_or("is it a console?"));
+                if status.is_server_error() { bail!(Unavailable(message)) } else { bail!(message) }
+            }
         }
     }
 }

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use remit_config_file::folder_of;
 use remit_console::{Options, StateFolder};
 
-pub use self::client::{Client, Remote, word};
+pub use self::client::{Client, Remote, Unavailable, word};
 pub use self::terms::Terms;
 
 #[derive(clap::Args)]
@@ -48,6 +48,12 @@ pub struct Storage {
 }
 
 impl Storage {
+    /// The flag that names the same folder, after a space, or nothing for the default.
+    pub fn flag(&self) -> String {
+        let flag = |folder: &PathBuf| format!(" --state {}", crate::agent::quoted([&*folder.to_string_lossy()]));
+        self.state.state.as_ref().map(flag).unwrap_or_default()
+    }
+
     pub fn options(&self, config: &Path) -> Result<Options> {
         Ok(Options { state: self.state.folder(config)?, database: self.database.clone(), ..Options::new(config) })
     }

@@ -4,18 +4,17 @@ mod claude_code;
 mod codex;
 mod conversation;
 mod fields;
+pub mod file;
 mod lines;
 mod record;
 mod steps;
 mod view;
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::io::BufRead;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 pub use self::conversation::{Conversation, Turn};
@@ -27,11 +26,10 @@ use crate::report::Report;
 /// Hands over everything in the files, where `-` or no file at all is standard input.
 pub fn read(files: &[PathBuf], mut visit: impl FnMut(&str, Entry)) -> Result<Gaps> {
     let mut gaps = Gaps::default();
-    let standard_input = [PathBuf::from("-")];
-    for path in if files.is_empty() { &standard_input } else { files } {
-        let name = if path == Path::new("-") { "standard input".into() } else { path.to_string_lossy() };
+    for path in &file::or_input(files) {
+        let name = file::name(path);
         let earlier = gaps.bad_lines.len();
-        let read = open(path).and_then(|file| read_lines(&name, file, &mut visit, &mut gaps));
+        let read = file::open(path).and_then(|file| read_lines(&name, file, &mut visit, &mut gaps));
         read.with_context(|| format!("cannot read {name}"))?;
         gaps.bad_lines.get_mut(earlier..).unwrap_or_default().sort_by_key(|bad| bad.place.line);
     }
@@ -79,37 +77,18 @@ impl Gaps {
     }
 }
 
-/// The bar shows only where standard error is a terminal.
-fn open(path: &Path) -> Result<impl BufRead> {
-    let (source, size): (Box<dyn Read>, _) = if path == Path::new("-") {
-        (Box::new(io::stdin()), 0)
-    } else {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        (Box::new(file), size)
-    };
-    let template = if size == 0 { "{bytes} read" } else { "{wide_bar} {bytes} of {total_bytes}" };
-    let bar = ProgressBar::new(size).with_style(ProgressStyle::with_template(template)?);
-    Ok(BufReader::with_capacity(1 << 18, bar.with_finish(ProgressFinish::AndClear).wrap_read(source)))
-}
-
 pub fn read_lines(name: &str, file: impl BufRead, visit: &mut dyn FnMut(&str, Entry), gaps: &mut Gaps) -> Result<()> {
     let (mut lines, mut is_empty) = (Lines::new(name, visit, gaps), true);
     for (number, line) in (1..).zip(file.split(b'\n')) {
         let line = line?;
-        // Joined files each bring their own byte order mark.
-        let line = line.trim_ascii();
-        let line = line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii();
-        match line {
-            [] => continue,
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] if is_empty => bail!("it is UTF-16; save it as UTF-8"),
-            [0x1f, 0x8b, ..] if is_empty => bail!("it is compressed; pipe it through gunzip"),
-            b"{" | b"[" if is_empty => bail!("it is indented JSON; put each value on one line, as `jq -c .` does"),
-            _ if is_empty && line.windows(3).any(|bytes| bytes == b"}\r{") => {
-                bail!("its lines end in a carriage return alone; save it with line feeds")
-            }
-            _ => lines.read(number, line),
+        let line = file::trim(&line);
+        if line.is_empty() {
+            continue;
         }
+        if is_empty {
+            file::check_first(line)?;
+        }
+        lines.read(number, line);
         is_empty = false;
     }
     lines.finish();

@@ -29,6 +29,8 @@ pub struct Options {
     pub trusted_ca: PathBuf,
     /// Says where the state is, even if no console starts.
     pub console: remit_console::Options,
+    /// What another command needs on its line to find that state.
+    pub state_flag: String,
     pub starts_console: bool,
 }
 
@@ -36,6 +38,8 @@ pub struct Guard {
     _entry: NamedTempFile,
     pub envoy: Envoy,
     pub console: Option<Console>,
+    /// Whether the console gets the records, by the config that it started with.
+    pub sends_records: bool,
     pub url: Url,
     pub options: Options,
     pub config: PathBuf,
@@ -65,6 +69,7 @@ impl Guard {
             export: None,
             admin: Some(folder.admin()),
         };
+        let sends_records = plugin.sends_records();
         publish(plugin, &gateway, &folder)?;
         let bootstrap = gateway.live(&folder.path().join(FILTER));
         let credential =
@@ -73,7 +78,8 @@ impl Guard {
             Envoy::start(folder, &bootstrap, WORKERS, credential.as_slice()).map_err(|it| anyhow!(it.brief()))?;
         let url = format!("http://{}", envoy.address(Gateway::LISTENER)?).parse()?;
         let entry = registry::enter(config, &url)?;
-        let guard = Self { _entry: entry, envoy, console, url, options, config: config.into(), first: input, gateway };
+        let config = config.into();
+        let guard = Self { _entry: entry, envoy, console, sends_records, url, options, config, first: input, gateway };
         // No agent starts behind a listener that has not shown its guard.
         guard.await_live(guard.first.config.digest, 0)?;
         Ok(guard)

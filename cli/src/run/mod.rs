@@ -7,6 +7,7 @@ pub mod registry;
 mod screen;
 pub mod standing;
 mod tally;
+mod triage;
 mod watch;
 
 pub use self::guard::{Guard, Options};

@@ -13,6 +13,7 @@ use serde_json::json;
 
 use super::asks::Asks;
 use super::tally::{Exchange, Tally};
+use super::triage::Triage;
 use super::{Guard, Screen, registry, standing};
 use crate::config;
 use crate::manifest::Input;
@@ -28,6 +29,7 @@ pub struct Watch<'a> {
     screen: Screen,
     tally: Tally,
     asks: Option<Asks<'a>>,
+    triage: Option<Triage>,
     access_log: BufReader<File>,
     /// The start of a line that Envoy is still writing.
     line: Vec<u8>,
@@ -52,6 +54,7 @@ impl<'a> Watch<'a> {
             screen,
             tally: Tally::default(),
             asks: guard.console.as_ref().map(Asks::new).transpose()?,
+            triage: Triage::start(guard)?,
             access_log: BufReader::new(File::open(guard.envoy.folder().access_log())?),
             line: Vec::new(),
             decisions: (path, file),
@@ -95,6 +98,9 @@ impl<'a> Watch<'a> {
         stopped.iter().for_each(|(kind, count)| report.hint(format!("  {count:>4} {kind}")));
         if !stopped.is_empty() {
             report.hint(format!("remit: the records are in {log}"));
+        }
+        if let Some(triage) = self.triage {
+            triage.finish(self.guard, &self.decisions.0, &mut report)?;
         }
         if *model_requests == 0 {
             let variables =
@@ -169,6 +175,8 @@ impl<'a> Watch<'a> {
         records.iter().for_each(|record| self.tally.add_record(record));
         // In one write, since runs share the file.
         let lines = String::from_iter(records.iter().map(|record| format!("{record}\n")));
-        Ok(self.decisions.1.write_all(lines.as_bytes())?)
+        let written = self.decisions.1.write_all(lines.as_bytes());
+        self.triage.iter_mut().for_each(|triage| triage.add(&lines));
+        Ok(written?)
     }
 }

@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod enable;
 mod held;
+mod ingest;
 mod inspect;
 mod issue;
 mod keys;

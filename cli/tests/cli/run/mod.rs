@@ -5,6 +5,7 @@ mod console;
 mod identity;
 mod process;
 mod traffic;
+mod triage;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
