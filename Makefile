@@ -28,6 +28,7 @@ test: module
 test-oldest-envoy: module
 	scripts/with-oldest-envoy cargo test --workspace --test scenarios envoy::
 	scripts/with-oldest-envoy scripts/test-browser approval
+	scripts/with-oldest-envoy scripts/test-deploy -k test_records
 
 # --workspace resolves the same features as `make test` does, so nothing is compiled again.
 # Building the demo's tests builds remit-demo, which starts Envoy for the SDKs.

@@ -26,7 +26,7 @@ fn the_demo_fails_behind_a_filter_that_judges_nothing() {
     let output = demo.env("REMIT_WASM", module.path()).output().unwrap();
     assert!(!output.status.success());
     let printed = printed(&output);
-    assert!(printed.contains("scenes [2, 3, 4, 5, 6, 7] did not go as expected"), "{printed}");
+    assert!(printed.contains("scenes [2, 3, 4, 5, 6, 7, 8] did not go as expected"), "{printed}");
 }
 
 #[test]

@@ -12,6 +12,14 @@ from rig import fetch, free_port, serving, until
 
 NODE = {"metadata": {"NAMESPACE": "agents", "SERVICE_ACCOUNT": "audit-bot"}}
 MANAGER = "filters.network.http_connection_manager.v3.HttpConnectionManager"
+HTTP2 = {
+    "typed_extension_protocol_options": {
+        "envoy.extensions.upstreams.http.v3.HttpProtocolOptions": {
+            "@type": "type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions",
+            "explicit_http_config": {"http2_protocol_options": {}},
+        }
+    }
+}
 
 
 def as_istio_sends(plugin_config):
@@ -37,13 +45,27 @@ def wasm(code, config, variables=(), name="agents.remit"):
     return extension("filters.http.wasm.v3.Wasm", config=plugin)
 
 
-def listener(filters, cluster="provider"):
+def otel_logger(cluster, attributes, expression):
+    """The access logger that Istio makes of a provider, and Envoy Gateway of a sink."""
+    service = {"envoy_grpc": {"cluster_name": cluster, "authority": "console"}}
+    values = [{"key": key, "value": {"string_value": it}} for key, it in attributes.items()]
+    logger = extension(
+        "access_loggers.open_telemetry.v3.OpenTelemetryAccessLogConfig",
+        common_config={"log_name": "mesh", "grpc_service": service},
+        attributes={"values": values},
+    )
+    only_if = extension("access_loggers.filters.cel.v3.ExpressionFilter", expression=expression)
+    return logger | {"filter": {"extension_filter": only_if}}
+
+
+def listener(filters, cluster="provider", **more):
     route = {"match": {"prefix": "/"}, "route": {"cluster": cluster, "timeout": "0s"}}
     manager = extension(
         MANAGER,
         stat_prefix=cluster,
         route_config={"virtual_hosts": [{"name": "all", "domains": ["*"], "routes": [route]}]},
         http_filters=[*filters, extension("filters.http.router.v3.Router")],
+        **more,
     )
     return {
         "name": cluster,
@@ -117,9 +139,14 @@ class Envoy:
     def records(self, count):
         def logged():
             lines = [json.loads(line) for line in self.output.read_text().split("\n")[:-1]]
-            return len(lines) >= count and lines
+            records = [it for line in lines for it in json.loads(line["decisions"] or "[]")]
+            return len(records) >= count and [records]
 
-        return [it for line in until(logged, "the log") for it in json.loads(line["decisions"])]
+        return until(logged, "the log")[0]
+
+    def stat(self, name):
+        lines = fetch(f"http://127.0.0.1:{self.admin}/stats")[1].splitlines()
+        return int(dict(line.split(": ", 1) for line in lines).get(name, 0))
 
 
 @contextmanager

@@ -7,6 +7,8 @@ import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
+from consoles import Console
+
 from rig import ROOT, approve_next, fetch, run, serving, until
 
 FOLDER = ROOT / "envoy/compose"
@@ -56,6 +58,7 @@ def test_the_demo_passes_refuses_and_asks(tmp_path):
         agent = start("agent", stdout=subprocess.PIPE, text=True)
         assert approve_next(tmp_path) == "acme_ledger"
         lines = agent.communicate()[0].splitlines()
+        Console(tmp_path, 8790, address).awaits(3)
 
     assert agent.returncode == 0
     read, write, asked = (

@@ -43,6 +43,11 @@ impl<'a> Agent<'a> {
         Ok(Approver::new(&console.url, &console.admin_token))
     }
 
+    /// How many records Remit has made so far.
+    pub fn records(&self) -> Result<usize> {
+        Ok(self.stage.envoy.exchanges(self.requests)?.iter().map(|exchange| exchange.records.len()).sum())
+    }
+
     /// Starts a new conversation.
     pub fn begin(&mut self, task: &str) {
         screen::line("user", task);

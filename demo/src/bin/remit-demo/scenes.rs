@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Result, anyhow, ensure};
 use remit_demo::provider::{Call, Script};
+use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
@@ -20,7 +21,7 @@ pub struct Scene {
     pub play: fn(&mut Agent) -> Result<()>,
 }
 
-pub const SCENES: [Scene; 7] = [
+pub const SCENES: [Scene; 8] = [
     Scene { title: "Text arrives while the model is still speaking", play: live_text },
     Scene { title: "A read that the descriptor covers goes through", play: allowed_read },
     Scene { title: "Over MCP, it may open issues in one repository and no other", play: permitted_issue },
@@ -28,6 +29,7 @@ pub const SCENES: [Scene; 7] = [
     Scene { title: "A call to the cloud's metadata service ends the reply", play: killed_metadata_call },
     Scene { title: "Small drifts add up: the fourth look at a secret is stopped", play: coarse_reads },
     Scene { title: "A call to an undeclared host waits for a human at the console", play: held_calls },
+    Scene { title: "Envoy has sent the records to the console, which ranks them for review", play: triage },
 ];
 
 #[derive(Clone, Copy)]
@@ -129,6 +131,27 @@ fn held_calls(agent: &mut Agent) -> Result<()> {
         })?;
     }
     Ok(())
+}
+
+fn triage(agent: &mut Agent) -> Result<()> {
+    let records = agent.records()?;
+    let findings = agent.approver()?.findings(records)?;
+    screen::line("console has", &format!("{records} records and {} findings; the gravest:", findings.len()));
+    let mut verbs = Vec::new();
+    for finding in findings.iter().take(3) {
+        let Shown { verb, tool } = serde_json::from_str(finding.call.record.get())?;
+        let signals = String::from_iter(finding.call.signals.iter().map(|signal| format!(" {}", signal.text)));
+        screen::line(&format!("{:.2}", finding.severity), &format!("{} {tool}.{signals}", verb.to_uppercase()));
+        verbs.push(verb);
+    }
+    ensure!(verbs.iter().any(|verb| verb == "kill"), "expected a killed call among the first, got {verbs:?}");
+    Ok(())
+}
+
+#[derive(Deserialize)]
+struct Shown {
+    verb: String,
+    tool: String,
 }
 
 /// The model only talks, and the agent must get just that.
