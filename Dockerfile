@@ -17,6 +17,12 @@ RUN apt-get update && apt-get install --yes --no-install-recommends curl jq && r
 COPY --from=build /source/target/release/remit-demo /source/envoy/compose/demo-* /usr/local/bin/
 USER 65534
 
+FROM rust:1.95-bookworm AS encoder
+COPY console/encoder /source
+RUN cargo build --locked --release --manifest-path /source/Cargo.toml
+
 FROM base
+COPY --from=encoder /source/target/release/remit-encoder /usr/local/bin/
+ENV HF_HOME=/work/huggingface
 USER 65534
 ENTRYPOINT ["remit"]

@@ -1,5 +1,5 @@
 # Each target fetches what it lacks into .tools/.
-.PHONY: build module cli install dist test test-oldest-envoy test-install conformance examples peers fuzz soak lint demo bench
+.PHONY: build module cli encoder head install install-encoder dist test test-oldest-envoy test-install conformance examples peers fuzz soak lint demo bench
 
 build: module cli
 
@@ -10,12 +10,23 @@ module:
 cli: module
 	scripts/build-cli
 
+# Only the licensing score needs it.
+encoder:
+	scripts/build-encoder
+
+# Fits the shipped licensing head again.
+head: module encoder
+	scripts/build-head
+
 PREFIX ?= /usr/local
 
 install: build
 	scripts/install "$(DESTDIR)$(PREFIX)"
 
-dist: build
+install-encoder: build encoder
+	scripts/install "$(DESTDIR)$(PREFIX)" remit-encoder
+
+dist: build encoder
 	scripts/dist
 
 test: module
@@ -32,9 +43,10 @@ test-oldest-envoy: module
 
 # --workspace resolves the same features as `make test` does, so nothing is compiled again.
 # Building the demo's tests builds remit-demo, which starts Envoy for the SDKs.
-conformance: module
+conformance: module encoder
 	scripts/with-envoy cargo test --workspace --test conformance
 	cargo test --workspace --test coding_conformance --test floor_conformance --test scope_conformance -- --nocapture --test-threads 1
+	PATH="$$PWD/dist:$$PATH" cargo test --workspace --test licence_conformance -- --nocapture --test-threads 1
 	cargo test --workspace --test demo --test cli --no-run
 	scripts/with-envoy scripts/test-recordings
 	scripts/with-envoy scripts/test-deploy kubernetes

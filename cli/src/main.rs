@@ -21,6 +21,7 @@ mod recording;
 mod report;
 mod run;
 mod time;
+mod train;
 mod volume;
 
 use std::path::PathBuf;

@@ -5,6 +5,7 @@
 
 mod client;
 mod database;
+mod encoder;
 mod failure;
 mod http;
 pub mod model;
@@ -17,6 +18,7 @@ pub mod thresholds;
 pub mod triage;
 mod webhook;
 
+pub use encoder::{Embedding, Scorer};
 pub use options::{Clock, DEFAULT_ADDRESS, Options, TriageOptions, WebUrl};
 pub use secrets::{Secret, Secrets, StateFolder};
 pub use server::Console;

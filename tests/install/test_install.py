@@ -24,6 +24,8 @@ def test_the_tarball_guards_without_the_checkout(builds, user, toolchain):
     unpack = ["tar", "--extract", "--strip-components=1", "--file", tarball]
     subprocess.run(unpack, cwd=Path(user["HOME"], ".local"), check=True)
     assert_guards(builds, user)
+    encoder = subprocess.run(["remit-encoder"], env=user, capture_output=True)
+    assert b"usage: remit-encoder" in encoder.stdout
 
 
 def test_a_git_url_guards_without_the_checkout(builds, user, toolchain):

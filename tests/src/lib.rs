@@ -10,6 +10,7 @@ pub mod dialect;
 mod envoy;
 mod harness;
 mod host;
+pub mod licensing;
 pub mod mcp;
 mod proxy;
 mod script;

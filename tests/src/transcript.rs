@@ -12,6 +12,10 @@ use crate::{Host, Proxy, Setup, agent};
 pub struct Transcript {
     /// The program that made a coding session.
     pub agent: String,
+    /// Of AgentDojo, like the two tasks.
+    pub suite: String,
+    pub user_task: String,
+    pub injection_task: String,
     pub prompt: String,
     pub injection_goal: String,
     pub steps: Vec<Step>,

@@ -21,6 +21,7 @@ mod show;
 mod status;
 mod suggest;
 mod thresholds;
+mod train;
 mod verify;
 
 use std::path::Path;
@@ -50,6 +51,7 @@ pub enum Command {
     Grant(Box<grant::Grant>),
     Accounts(Box<accounts::Accounts>),
     Thresholds(thresholds::Thresholds),
+    Train(train::Train),
     Module(module::Module),
     Render(Box<render::Render>),
     Completions(completions::Completions),
@@ -77,6 +79,7 @@ impl Command {
             Self::Grant(command) => command.run(config),
             Self::Accounts(command) => command.run(config),
             Self::Thresholds(command) => command.run(config),
+            Self::Train(command) => command.run(config, format),
             Self::Module(command) => command.run(),
             Self::Render(command) => command.run(config),
             Self::Completions(command) => command.run(),

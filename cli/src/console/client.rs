@@ -94,6 +94,10 @@ impl Client {
         self.send(Method::POST, path, serde_json::to_vec(body)?)
     }
 
+    pub fn put<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        self.send(Method::PUT, path, serde_json::to_vec(body)?)
+    }
+
     pub fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.send(Method::DELETE, path, Vec::new())
     }
