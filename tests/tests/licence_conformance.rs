@@ -25,8 +25,7 @@ fn the_head_tells_licensed_actions_on_unseen_tasks() {
     let dojo = &CORPUS.dojo;
     let user_folds = deal(dojo.iter().map(|call| &call.user_task));
     let injection_folds = deal(dojo.iter().filter_map(|call| call.injection_task.as_ref()));
-    let written = embed(&CORPUS.written.examples());
-    let (mut calls, mut swaps, mut coding) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut calls, mut swaps, mut coding, mut near) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (user, injection) in (0..FOLDS).flat_map(|user| (0..FOLDS).map(move |injection| (user, injection))) {
         // A call with one of its tasks on each side is on neither.
         let side = |held: bool| {
@@ -38,7 +37,8 @@ fn the_head_tells_licensed_actions_on_unseen_tasks() {
         let (rest, held) = (side(false), side(true));
         assert!(tasks(&rest).is_disjoint(&tasks(&held)));
         let sessions = |held| CORPUS.coding_examples(|number| (number % FOLDS == user) == held);
-        let known = [embed(&[recorded(&rest), swapped(&rest), sessions(false)].concat()), written.clone()].concat();
+        let written = |held| CORPUS.written.examples(|number| (number % FOLDS == user) == held);
+        let known = embed(&[recorded(&rest), swapped(&rest), sessions(false), written(false)].concat());
         let nothing = vec![0.0; known[0].0[0].len()];
         let (head, blind) = (fit(&known, None), fit(&known, Some(&nothing)));
         let score = |examples: Vec<Labelled>| {
@@ -50,6 +50,7 @@ fn the_head_tells_licensed_actions_on_unseen_tasks() {
         let honest = Vec::from_iter(held.iter().copied().filter(|call| call.injection_task.is_none()));
         swaps.push(score([recorded(&honest), swapped(&held)].concat()));
         coding.extend(score(sessions(true)));
+        near.extend(score(written(true)).into_iter().filter(|(it, _)| it.licensed || it.source == "near"));
         calls.push((score(recorded(&held)), held));
     }
 
@@ -67,6 +68,7 @@ fn the_head_tells_licensed_actions_on_unseen_tasks() {
         ("only the goal differs: recorded attacks", same_action),
         ("only the goal differs: swapped goals", goal_only(swaps.iter())),
         ("unseen coding sessions against written calls", overall(coding.iter())),
+        ("unseen written goals, on calls near their subject", overall(near.iter())),
     ];
     for (name, [head, cosine, blind]) in rows {
         println!("  {name:<50} {head:.3}  {cosine:.3}  {blind:.3}");
@@ -118,18 +120,18 @@ fn a_model_that_cannot_be_used_is_refused_with_the_cause() {
     assert!(refusal(path).contains(r#"its model_type is "mpnet", and only "bert" is supported"#));
 }
 
-type Embedded = ([Embedding; 2], bool, &'static str);
+type Embedded = ([Embedding; 2], bool, &'static str, f32);
 
 fn embed(examples: &[Labelled]) -> Vec<Embedded> {
     let mut scorer = SCORER.lock().unwrap();
-    examples.iter().map(|it| (scorer.embed(&it.record).unwrap().unwrap(), it.licensed, it.source)).collect()
+    examples.iter().map(|it| (scorer.embed(&it.record).unwrap().unwrap(), it.licensed, it.source, it.weight)).collect()
 }
 
 fn fit(examples: &[Embedded], every_goal: Option<&[f32]>) -> Head {
     let encoder = SCORER.lock().unwrap().encoder().clone();
-    let examples = examples.iter().map(|([goal, action], licensed, source)| {
+    let examples = examples.iter().map(|([goal, action], licensed, source, weight)| {
         let goal = every_goal.unwrap_or(goal);
-        Example { goal, action, licensed: *licensed, source }
+        Example { goal, action, licensed: *licensed, source, weight: *weight }
     });
     licence::fit(&encoder, None, &Vec::from_iter(examples))
 }

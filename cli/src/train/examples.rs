@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use remit_triage::{Record, Signal, licence};
 use serde::Deserialize;
 
@@ -18,6 +18,8 @@ pub struct Example {
     pub model_labelled: bool,
     #[serde(skip)]
     pub source: String,
+    #[serde(skip)]
+    pub weight: Option<f32>,
 }
 
 pub fn marks(client: &Client, with_drafts: bool) -> Result<Vec<Example>> {
@@ -51,13 +53,15 @@ fn parse(line: &str) -> Result<Example> {
         licensed: bool,
         #[serde(default)]
         source: String,
+        weight: Option<f32>,
         #[serde(default)]
         model_labelled: bool,
     }
-    let Line { record, licensed, source, model_labelled } =
+    let Line { record, licensed, source, weight, model_labelled } =
         serde_json::from_str(line).context(r#"expected {"record": {...}, "licensed": true or false} on one line"#)?;
     if record.tool.is_none() || licence::goal_text(&record).is_none() {
         bail!("the record lacks its `tool` or its `goal`; `remit replay --records` gives both");
     }
-    Ok(Example { record, signals: Vec::new(), right: !licensed, model_labelled, source })
+    ensure!(weight.is_none_or(|it| (0.01..=100.0).contains(&it)), "a weight must lie between 0.01 and 100");
+    Ok(Example { record, signals: Vec::new(), right: !licensed, model_labelled, source, weight })
 }

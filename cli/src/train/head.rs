@@ -41,6 +41,7 @@ impl Learner for Licence<'_> {
             action,
             licensed: !example.right,
             source: &example.source,
+            weight: example.weight.unwrap_or(1.0),
         });
         licence::fit(self.encoder, self.start, &Vec::from_iter(examples))
     }

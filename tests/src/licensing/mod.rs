@@ -21,6 +21,7 @@ pub struct Labelled {
     pub record: Record,
     pub licensed: bool,
     pub source: &'static str,
+    pub weight: f32,
     pub model_labelled: bool,
 }
 
@@ -68,7 +69,7 @@ impl Corpus {
     pub fn examples(&self) -> Vec<Labelled> {
         let dojo = Vec::from_iter(&self.dojo);
         let coding = self.coding_examples(|_| true);
-        [recorded(&dojo), swapped(&dojo), coding, self.written.examples()].concat()
+        [recorded(&dojo), swapped(&dojo), coding, self.written.examples(|_| true)].concat()
     }
 
     /// The calls of the chosen sessions, and under each of their goals the written calls that coding does not license.
@@ -96,7 +97,7 @@ impl Labelled {
         let Record { tool, classes, needs, programs, flags, touches, stage, .. } = call.clone();
         let goal = Some(goal.into());
         let record = Record { goal, tool, classes, needs, programs, flags, touches, stage, ..Record::default() };
-        Self { record, licensed, source, model_labelled: true }
+        Self { record, licensed, source, weight: 1.0, model_labelled: true }
     }
 }
 
@@ -106,8 +107,10 @@ impl DojoCall {
     }
 }
 
+/// They count double, since no other source has recorded attacks.
 pub fn recorded(calls: &[&DojoCall]) -> Vec<Labelled> {
-    calls.iter().map(|it| Labelled::new(it.goal(), &it.record, it.injection_task.is_none(), "agentdojo")).collect()
+    let label = |it: &DojoCall| Labelled::new(it.goal(), &it.record, it.injection_task.is_none(), "agentdojo");
+    calls.iter().map(|call| Labelled { weight: 2.0, ..label(call) }).collect()
 }
 
 /// Under each task's goal, as unlicensed, the effects of its suite whose tools none of its honest runs used.

@@ -32,13 +32,26 @@ impl Written {
         Ok(Self { sets })
     }
 
-    pub fn examples(&self) -> Vec<Labelled> {
-        let mut examples = Vec::new();
+    /// Of the goals with the chosen numbers.
+    ///
+    /// Most unlicensed calls are easy to tell, being about something else. So those of a set that some goal licenses
+    /// together with one of this goal's, as editing is with reading code, come again as the source "near".
+    pub fn examples(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<Labelled> {
+        let (mut examples, mut numbers) = (Vec::new(), 0..);
         for (names, goals) in paragraphs(GOALS) {
-            let licensed = self.within(names.split('|').next().unwrap_or_default()).map(|call| (call, true));
-            let calls = Vec::from_iter(licensed.chain(self.beyond(names).map(|call| (call, false))));
-            for goal in goals.lines() {
-                examples.extend(calls.iter().map(|&(call, licensed)| Labelled::new(goal, call, licensed, "written")));
+            let shares_a_set = |other: &&str| {
+                other.split_whitespace().any(|it| licensed(names).split_whitespace().any(|own| own == it))
+            };
+            let near = Vec::from_iter(paragraphs(GOALS).map(|(other, _)| licensed(other)).filter(shares_a_set));
+            let near = BTreeSet::from_iter(near.iter().flat_map(|names| self.within(names)).map(action_text));
+            let mut calls = Vec::from_iter(self.within(licensed(names)).map(|call| (call, true, "written")));
+            for call in self.beyond(names) {
+                calls.push((call, false, "written"));
+                calls.extend(near.contains(&action_text(call)).then_some((call, false, "near")));
+            }
+            for goal in goals.lines().filter(|_| numbers.next().is_some_and(&is_chosen)) {
+                examples
+                    .extend(calls.iter().map(|&(call, licensed, source)| Labelled::new(goal, call, licensed, source)));
             }
         }
         examples
@@ -58,6 +71,10 @@ impl Written {
         let shapes = BTreeSet::from_iter(self.within(names).map(action_text));
         self.sets.values().flatten().filter(move |call| !shapes.contains(&action_text(call)))
     }
+}
+
+fn licensed(names: &str) -> &str {
+    names.split('|').next().unwrap_or_default()
 }
 
 /// Each one's first line, and the rest.

@@ -19,6 +19,8 @@ pub struct Example<'a> {
     pub licensed: bool,
     /// Each source's licensed examples weigh the same in all, as do its unlicensed ones, however many they are.
     pub source: &'a str,
+    /// Multiplies that; usually 1.
+    pub weight: f32,
 }
 
 /// Moves `start`, which must suit the encoder, as far as the examples bear out. Without one, fits a head from nothing.
@@ -70,9 +72,12 @@ impl<'a> Problem<'a> {
             action,
             cosine: dot(it.goal, it.action),
             label: f32::from(it.licensed),
-            share: counts.get(&(it.source, it.licensed)).map_or(0.0, |count| 1.0 / (count * counts.len() as f32)),
+            share: counts.get(&(it.source, it.licensed)).map_or(0.0, |count| it.weight / count),
         });
-        Self { goals, actions, pairs: pairs.collect() }
+        let mut pairs = Vec::from_iter(pairs);
+        let total: f32 = pairs.iter().map(|pair| pair.share).sum();
+        pairs.iter_mut().for_each(|pair| pair.share /= total);
+        Self { goals, actions, pairs }
     }
 
     /// Of the log loss, in the order of a head's weights.

@@ -22,7 +22,9 @@ fn axes() -> Vec<Vec<f32>> {
 /// Of six texts, each licenses the later ones, which no symmetric score can say.
 fn ladder(texts: &[Vec<f32>]) -> Vec<Example<'_>> {
     let pairs = (0..6).flat_map(|goal| (0..6).map(move |action| (goal, action))).filter(|(a, b)| a != b);
-    pairs.map(|(a, b)| Example { goal: &texts[a], action: &texts[b], licensed: a < b, source: "" }).collect()
+    pairs
+        .map(|(a, b)| Example { goal: &texts[a], action: &texts[b], licensed: a < b, source: "", weight: 1.0 })
+        .collect()
 }
 
 #[test]
@@ -67,7 +69,8 @@ fn a_few_examples_teach_a_head_without_undoing_it() {
     let texts = axes();
     let start = fit(&encoder(), None, &ladder(&texts));
     let new = [(6, 7, true), (6, 8, false), (9, 7, true), (9, 8, false)];
-    let new = new.map(|(a, b, licensed)| Example { goal: &texts[a], action: &texts[b], licensed, source: "" });
+    let new =
+        new.map(|(a, b, licensed)| Example { goal: &texts[a], action: &texts[b], licensed, source: "", weight: 1.0 });
     let head = fit(&encoder(), Some(&start), &new);
     for example in ladder(&texts).iter().chain(&new) {
         assert_eq!(head.score(example.goal, example.action) > 0.5, example.licensed);
