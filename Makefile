@@ -46,7 +46,7 @@ test-oldest-envoy: module
 conformance: module encoder
 	scripts/with-envoy cargo test --workspace --test conformance
 	cargo test --workspace --test coding_conformance --test floor_conformance --test scope_conformance -- --nocapture --test-threads 1
-	PATH="$$PWD/dist:$$PATH" cargo test --workspace --test licence_conformance -- --nocapture --test-threads 1
+	PATH="$$PWD/dist:$$PATH" cargo test --workspace --test licence_conformance --test triage_conformance -- --nocapture --test-threads 1
 	cargo test --workspace --test demo --test cli --no-run
 	scripts/with-envoy scripts/test-recordings
 	scripts/with-envoy scripts/test-deploy kubernetes
@@ -79,4 +79,4 @@ demo: build
 
 # ROWS="mcp turn" picks some, and ROUNDS=5 is quicker.
 bench: module
-	@scripts/with-envoy scripts/bench $(ROWS)
+	@scripts/with-envoy scripts/with-postgres scripts/bench $(ROWS)

@@ -6,8 +6,12 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use remit_console::model::{Request, Requests};
 use remit_console::triage::model::{Finding, Findings, Status};
+use remit_console::{
+    Console,
+    model::{Request, Requests},
+    triage::model::Receipt,
+};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -71,9 +75,16 @@ impl Approver {
         }
     }
 
-    fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+    /// `path` is under `/api/v1/`.
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         read(self.client.get(format!("{}/{path}", self.api)).header("authorization", &self.bearer).call()?)
     }
+}
+
+/// Sends log lines, as a proxy's log shipper does.
+pub fn ingest(console: &Console, lines: &str) -> Result<Receipt> {
+    let (url, bearer) = (format!("{}/filter/v1/records", console.url), format!("Bearer {}", console.filter_token));
+    read(http::post(&http::client(), &url, &[("authorization", &bearer)]).send(lines)?)
 }
 
 /// The `console` section of a config for [`Listener::console`](crate::envoy::Listener::console).

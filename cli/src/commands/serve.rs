@@ -8,6 +8,7 @@ use anyhow::Result;
 use clap::value_parser;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use remit_console::{Console, DEFAULT_ADDRESS, Options, Secret, TriageOptions, WebUrl};
+use remit_triage::licence::Head;
 use serde_json::json;
 
 use crate::config::Edit;
@@ -56,9 +57,9 @@ pub struct Serve {
     #[arg(long, value_name = "COUNT", default_value_t = TriageOptions::default().keep_records, value_parser = value_parser!(u32).range(1..))]
     keep_records: u32,
 
-    /// Score how well each recorded goal licenses its call, with this sentence encoder
+    /// Score how well each recorded goal licenses its call, with the default sentence encoder or this one
     #[arg(long, value_name = "NAME|FOLDER")]
-    encoder: Option<String>,
+    encoder: Option<Option<String>>,
 
     #[command(flatten)]
     storage: Storage,
@@ -75,8 +76,8 @@ impl Serve {
         setrlimit(Resource::RLIMIT_NOFILE, most, most).ok();
         let is_exposed = !self.listen.ip().is_loopback() && !self.public_url.as_ref().is_some_and(WebUrl::is_tls);
         let (listen, public_url, webhook) = (self.listen, self.public_url, self.webhook);
-        let triage =
-            TriageOptions { keep_days: self.keep_days, keep_records: self.keep_records, encoder: self.encoder };
+        let encoder = self.encoder.map(|name| name.unwrap_or_else(|| Head::shipped().encoder().name.clone()));
+        let triage = TriageOptions { keep_days: self.keep_days, keep_records: self.keep_records, encoder };
         let triage = (!self.no_triage).then_some(triage);
         let options = Options { listen, public_url, webhook, triage, stops_on_signal: true, ..options };
         let console = Console::start(options.clone())?;

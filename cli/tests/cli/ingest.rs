@@ -23,7 +23,7 @@ fn admin(console: &Console) -> Approver {
     Approver::new(&console.url, &console.admin_token)
 }
 
-fn record(tool: &str) -> Value {
+pub fn record(tool: &str) -> Value {
     let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis();
     json!({"time": time, "id": tool, "via": "mcp", "tool": tool, "reasons": ["forbidden"], "verb": "deny", "stage": "floor"})
 }

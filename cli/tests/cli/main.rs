@@ -14,5 +14,6 @@ mod replay;
 mod revoke;
 mod run;
 mod scope;
+mod scoring;
 mod suggest;
 mod support;

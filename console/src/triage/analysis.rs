@@ -2,6 +2,8 @@
 //!
 //! Every replica follows all the records with a history of its own. Whichever comes to a record first files it.
 
+use std::sync::atomic::Ordering;
+
 use remit_triage::history::{Arrival, History};
 use sqlx::{Row, query};
 use tokio::time::{Instant, timeout};
@@ -29,11 +31,11 @@ impl Triage {
     /// Returns only with a fault.
     pub(super) async fn analyse(&self) -> Result<()> {
         let (mut progress, mut work) = (self.restore().await?, self.work.subscribe());
-        let (mut pruned_at, mut told_at, mut has_news) = (0, Instant::now(), false);
+        let (mut pruned_at, mut told_at) = (0, Instant::now());
         loop {
             let followed = self.follow(&mut progress).await?;
             let mut is_busy = self.rerank().await?;
-            has_news |= is_busy || followed > 0;
+            self.has_news.fetch_or(is_busy || followed > 0, Ordering::Relaxed);
             is_busy |= followed >= BATCH;
             self.save(&mut progress).await?;
             let now = self.now();
@@ -41,9 +43,9 @@ impl Triage {
                 let has_more = self.prune(progress.position).await?;
                 (is_busy, pruned_at) = (is_busy || has_more, if has_more { pruned_at } else { now });
             }
-            if has_news && told_at.elapsed() >= TICK {
+            if told_at.elapsed() >= TICK && self.has_news.swap(false, Ordering::Relaxed) {
                 self.page.send_replace(());
-                (told_at, has_news) = (Instant::now(), false);
+                told_at = Instant::now();
             }
             if !is_busy {
                 drop(timeout(TICK, work.changed()).await);

@@ -84,6 +84,7 @@ impl Triage {
         write.set_setting(WEIGHTS, &model.weights).await?;
         write.set_setting(HEAD, &model.head).await?;
         write.set(Counter::Rerank, 1).await?;
+        write.set(Counter::Rescore, 1).await?;
         write.commit().await?;
         self.work.send_replace(());
         Ok(())

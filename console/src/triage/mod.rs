@@ -2,7 +2,7 @@
 //! lock and, on SQLite, a file of their own, and its workers have threads of their own.
 //!
 //! `ingest` stores records. `analysis` follows behind and gives them signals, which `filing` turns into findings.
-//! `queue` and `tally` answer the page, `marks` keeps what reviewers say, and `retention` drops what is old.
+//! `scoring` adds the licensing score. `queue` and `tally` answer the page, `marks` keeps what reviewers say, and `retention` drops what is old.
 
 mod analysis;
 mod filing;
@@ -11,10 +11,12 @@ mod marks;
 pub mod model;
 mod queue;
 mod retention;
+mod scoring;
 mod sql;
 mod tally;
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::runtime::Handle;
@@ -33,7 +35,9 @@ const SCHEMA: Schema = Schema {
 };
 /// How soon a worker sees what another replica has stored, and the least time between two pieces of news.
 const TICK: Duration = Duration::from_secs(1);
-const RETRY: Duration = Duration::from_secs(5);
+const RETRY: Duration = Duration::from_secs(2);
+/// After the same fault twice.
+const SLOW_RETRY: Duration = Duration::from_secs(20);
 
 pub struct Triage {
     db: Database,
@@ -43,17 +47,24 @@ pub struct Triage {
     work: watch::Sender<()>,
     /// Tells the page that findings have changed.
     page: watch::Sender<()>,
+    /// They have, and it is yet to be told.
+    has_news: AtomicBool,
+    scoring_fault: Mutex<Option<String>>,
 }
 
 impl Triage {
     pub async fn open(options: &Options, own: TriageOptions, page: watch::Sender<()>) -> anyhow::Result<Self> {
         let db = Database::open(options, &SCHEMA).await?;
-        Ok(Self { db, options: own, clock: options.clock.clone(), work: Default::default(), page })
+        let (work, has_news, scoring_fault) = Default::default();
+        Ok(Self { db, options: own, clock: options.clock.clone(), work, page, has_news, scoring_fault })
     }
 
     /// Starts the workers. They stop when the console closes.
     pub fn start(self: &Arc<Self>, closing: &watch::Sender<bool>) {
         self.spawn("analysis", closing, async |triage| triage.analyse().await);
+        if let Some(encoder) = self.options.encoder.clone() {
+            self.spawn("licensing score", closing, async move |triage| triage.score(&encoder).await);
+        }
     }
 
     pub async fn close(&self) {
@@ -70,9 +81,15 @@ impl Triage {
         let (triage, mut closing, runtime) = (self.clone(), closing.subscribe(), Handle::current());
         let mut run = async move || {
             let forever = async {
+                let mut last = String::new();
                 while let Err(failure) = work(&triage).await {
-                    log(format_args!("triage's {name}: {:#}", failure.into_error()));
-                    tokio::time::sleep(RETRY).await;
+                    let cause = format!("{:#}", failure.into_error());
+                    let is_repeat = cause == last;
+                    if !is_repeat {
+                        log(format_args!("triage's {name}: {cause}"));
+                    }
+                    last = cause;
+                    tokio::time::sleep(if is_repeat { SLOW_RETRY } else { RETRY }).await;
                 }
             };
             tokio::select! {

@@ -1,5 +1,6 @@
 //! What triage's API takes and gives. Times are Unix milliseconds, as in records.
 
+use remit_triage::licence::Head;
 use remit_triage::record::{Agent, Digest, Verb, Word};
 use remit_triage::severity::Weights;
 use remit_triage::words::Said;
@@ -218,5 +219,5 @@ pub struct Examples {
 #[serde(deny_unknown_fields)]
 pub struct Model {
     pub weights: Option<Weights>,
-    pub head: Option<Box<RawValue>>,
+    pub head: Option<Head>,
 }

@@ -105,7 +105,7 @@ impl Triage {
             malformed: Counter::Malformed.read(db).await?,
             last_fault: setting(db, LAST_FAULT).await?,
             keep_days: self.options.keep_days,
-            licence: None,
+            licence: self.licensing(),
             agents: agents.iter().filter_map(|row| json(row, "json").transpose()).collect::<Result<_>>()?,
             reasons: Reason::ALL.iter().map(|reason| reason.name().into()).collect(),
             signals: Feature::ALL.iter().map(kind).collect(),

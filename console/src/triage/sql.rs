@@ -28,6 +28,9 @@ pub(super) enum Counter {
     Analysed,
     /// The next finding to rank anew, by its record's serial; 0 when there is none.
     Rerank,
+    /// The same two for the licensing score.
+    Scored,
+    Rescore,
 }
 
 impl Counter {
@@ -45,6 +48,8 @@ impl Counter {
             Self::Malformed => "malformed",
             Self::Analysed => "analysed",
             Self::Rerank => "rerank",
+            Self::Scored => "scored",
+            Self::Rescore => "rescore",
         }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::{fs, path::Path};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use remit_demo::{
     envoy::{empty_module, wasm_filter},
     policy,
 };
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 pub const MANY_DESCRIPTORS: usize = 10_000;
 
@@ -22,6 +22,8 @@ pub enum Chain {
     Remit,
     /// With [`MANY_DESCRIPTORS`], each for an identity of its own.
     CrowdedRemit,
+    /// With `records.triage`, and a key for its hashes.
+    TracingRemit,
     McpAndRbac,
     SseToMetadata,
     JsonAndSseToMetadata,
@@ -34,6 +36,7 @@ impl Chain {
             Self::Empty => "the empty filter",
             Self::HollowPass | Self::HollowJudge => "Remit's host calls alone",
             Self::Remit | Self::CrowdedRemit => "Remit",
+            Self::TracingRemit => "with `records.triage`",
             Self::McpAndRbac => "MCP + RBAC",
             Self::SseToMetadata => "`sse_to_metadata`",
             Self::JsonAndSseToMetadata => "`json_to_metadata` + `sse_to_metadata`",
@@ -53,8 +56,9 @@ impl Chain {
             Self::Empty => small(empty_module()?, "")?,
             Self::HollowPass => small(hollow()?, "")?,
             Self::HollowJudge => small(hollow()?, "judge")?,
-            Self::Remit => vec![remit(0)?],
-            Self::CrowdedRemit => vec![remit(MANY_DESCRIPTORS - 1)?],
+            Self::Remit => vec![remit(&config(0)?)],
+            Self::CrowdedRemit => vec![remit(&config(MANY_DESCRIPTORS - 1)?)],
+            Self::TracingRemit => vec![tracing_remit()?],
             Self::McpAndRbac => mcp_and_rbac(),
             Self::SseToMetadata => vec![sse_to_metadata()],
             Self::JsonAndSseToMetadata => vec![json_to_metadata(), sse_to_metadata()],
@@ -67,7 +71,7 @@ impl Chain {
         match self {
             Self::Plain | Self::Empty | Self::HollowPass => &[],
             Self::HollowJudge => &["wasmcustom.hollow"],
-            Self::Remit | Self::CrowdedRemit => &["wasmcustom.remit.decisions.verb.allow."],
+            Self::Remit | Self::CrowdedRemit | Self::TracingRemit => &["wasmcustom.remit.decisions.verb.allow."],
             Self::McpAndRbac => &["http.http1.rbac.allowed"],
             Self::SseToMetadata => &[SSE],
             Self::JsonAndSseToMetadata => &["json_to_metadata.rq.success", SSE],
@@ -75,8 +79,21 @@ impl Chain {
     }
 }
 
+fn remit(config: &str) -> Value {
+    wasm_filter("remit", &remit_demo::module(), config)
+}
+
+fn tracing_remit() -> Result<Value> {
+    let mut config: Map<String, Value> = serde_json::from_str(&config(0)?)?;
+    config.insert("records".into(), json!({"triage": true}));
+    let mut filter = remit(&json!(config).to_string());
+    let variables = filter.pointer_mut("/typed_config/config/vm_config/environment_variables");
+    *variables.context("the VM has no environment")? = json!({"key_values": {"REMIT_FILTER_TOKEN": "for-hashes"}});
+    Ok(filter)
+}
+
 /// Default settings, and a descriptor that constrains every class axis.
-fn remit(other_agents: usize) -> Result<Value> {
+fn config(other_agents: usize) -> Result<String> {
     let intent = json!({
         "purpose": "Coding agent: read, write and test this project's source files",
         "access_mode": "read_write",
@@ -84,7 +101,7 @@ fn remit(other_agents: usize) -> Result<Value> {
         "egress_classes": ["code-host"],
         "data_classes": ["source-code", "dependency-manifest"],
     });
-    Ok(wasm_filter("remit", &remit_demo::module(), &policy::signed_config_among(intent, other_agents)?))
+    policy::signed_config_among(intent, other_agents)
 }
 
 /// Allows two tools by name, so a request passes only if the MCP filter has parsed it.

@@ -3,6 +3,7 @@
 mod client;
 mod figure;
 mod filters;
+mod fleet;
 mod lab;
 mod process;
 mod rows;
@@ -32,6 +33,8 @@ const ROWS: &[(&str, Row)] = &[
     ("memory", rows::memory::open_streams),
     ("limits", rows::limits::refusals),
     ("held", rows::held::release),
+    ("traced", rows::cost::traced),
+    ("triage", rows::triage::console),
 ];
 
 fn main() -> Result<()> {

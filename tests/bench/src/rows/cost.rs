@@ -31,6 +31,12 @@ pub fn turn(lab: &mut Lab) -> Result<Vec<Figure>> {
     Ok(vec![beside(lab, &Traffic::turn(200_000).times(30), chains, Target::AtMost(0.5))?])
 }
 
+pub fn traced(lab: &mut Lab) -> Result<Vec<Figure>> {
+    let traffic =
+        [Traffic::mcp_write(200).times(300), Traffic::mcp_write(200_000).times(50), Traffic::turn(200_000).times(30)];
+    traffic.iter().map(|traffic| beside(lab, traffic, [Chain::TracingRemit, Chain::Remit], Target::None)).collect()
+}
+
 pub fn http(lab: &mut Lab) -> Result<Vec<Figure>> {
     let chains = [Chain::Remit, Chain::Empty, Chain::HollowPass];
     Ok(vec![beside(lab, &Traffic::ordinary().times(500), chains, Target::AtMost(1.2))?])

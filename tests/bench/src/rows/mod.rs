@@ -6,3 +6,4 @@ pub mod limits;
 pub mod litellm;
 pub mod memory;
 pub mod scale;
+pub mod triage;
