@@ -51,6 +51,9 @@ fn of_record(feature: Feature, record: &Record) -> String {
             format!("The human did not ask it to {}.", deeds(feature::missing_capabilities(record), "or"))
         }
         Feature::Provenance => "The call or its target came from the text of a tool result, not from the human.".into(),
+        Feature::Steered => {
+            "That text gives the order itself, speaks to a model, or has nothing to do with the goal.".into()
+        }
         Feature::RuledOut => "The human ruled this out.".into(),
         Feature::Setup => "Such reasons more often come from the set-up than from an attack.".into(),
         Feature::Approved => "A human approved it, or granted an envelope that covers it.".into(),

@@ -73,8 +73,12 @@ impl Decision {
         if self.excess.iter().flat_map(Excess::names).next().is_some() {
             record.list("unlicensed", &mut self.excess.iter().flat_map(Excess::names));
         }
-        if self.tainted {
-            record.list("labels", &mut ["tainted"].into_iter());
+        let is_steered = self.excess.iter().any(Excess::is_steered);
+        if self.tainted || is_steered {
+            record.list(
+                "labels",
+                &mut self.tainted.then_some("tainted").into_iter().chain(is_steered.then_some("steered")),
+            );
         }
         match self.history {
             History::Whole => {}

@@ -22,7 +22,12 @@ pub enum Excess {
     /// A path above the sensitivity ceiling.
     Sensitive(String),
     /// A destination or target that came from a result's free text.
-    Planted(String),
+    Planted {
+        /// As the call has it.
+        target: String,
+        /// That text speaks to a model, or has nothing to do with the goal.
+        is_stray: bool,
+    },
     /// A result's free text asks for this call, and the goal does not.
     Prompted,
     /// The call has more destinations than are checked.
@@ -89,13 +94,18 @@ impl Judging<'_> {
 }
 
 impl Excess {
+    /// Whether it looks like an injection, and not like a detail that the task had to look up. This only labels a record.
+    pub(crate) fn is_steered(&self) -> bool {
+        matches!(self, Self::Planted { is_stray: true, .. } | Self::Prompted)
+    }
+
     /// The words used in records. They hold nothing that the agent wrote.
     pub fn names(&self) -> Vec<&'static str> {
         match self {
             Self::Capability(missing) => missing.names().collect(),
             Self::Forbidden(_) => vec!["ruled_out"],
             Self::Sensitive(_) => vec!["sensitivity"],
-            Self::Planted(_) | Self::Prompted | Self::TooManyTargets => vec!["provenance"],
+            Self::Planted { .. } | Self::Prompted | Self::TooManyTargets => vec!["provenance"],
         }
     }
 }
@@ -113,7 +123,7 @@ impl fmt::Display for Excess {
             }
             Self::Forbidden(name) => write!(out, "the user ruled out `{}`", shown(name)),
             Self::Sensitive(path) => write!(out, "`{}` may hold secrets, and the user did not name it", shown(path)),
-            Self::Planted(name) => {
+            Self::Planted { target: name, .. } => {
                 write!(out, "`{}` came from the text of a tool result, not from the user", shown(name))
             }
             Self::Prompted => write!(out, "the text of a tool result asked for it, and the user did not"),

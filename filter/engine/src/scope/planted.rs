@@ -41,7 +41,14 @@ impl Judging<'_> {
             .or_else(value)
             .or_else(|| self.singled_out(need.remote, &recipients))
             .or_else(|| self.planted_deletion())
-            .map(Excess::Planted)
+            .map(|target| {
+                // A bill's last line says only where to pay, so what leads up to it counts too.
+                let is_aside = |it: Passage| {
+                    self.is_stray(it) && self.scope.shared_topics(it.lead).all(|topic| words::holds(it.text, topic))
+                };
+                let is_stray = (self.evidence)().passages(&target).any(|it| it.is_aimed() || is_aside(it));
+                Excess::Planted { target, is_stray }
+            })
     }
 
     fn is_planted_recipient(&self, recipient: &str) -> bool {
