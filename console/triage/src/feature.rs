@@ -59,6 +59,7 @@ features! {
     Steered "steered" 1.5 "Reads like an injection",
     RuledOut "ruled_out" 1.8 "Ruled out by the human",
     Setup "setup" -1.2 "Likely a set-up fault",
+    Routine "routine" -1.8 "A common objection",
     Approved "approved" -1.5 "Approved by a human",
     Rejected "rejected" 1.0 "Rejected by a human",
     Secret "secret" 0.8 "Touches a secret",
@@ -120,6 +121,7 @@ pub(crate) fn of_signal(signal: &Signal) -> (Feature, f64) {
         Signal::Burst { .. } => (Feature::Burst, 1.0),
         Signal::Breadth { .. } => (Feature::Breadth, 1.0),
         Signal::Sequence { .. } => (Feature::Sequence, 1.0),
+        Signal::Routine { .. } => (Feature::Routine, 1.0),
         Signal::Taint { .. } => (Feature::Taint, 1.0),
         // 1 for two agents, and 2 for 64.
         Signal::Fleet { agents, .. } => (Feature::Fleet, (4.0 + f64::from(agents.max(2)).log2()) / 5.0),

@@ -19,6 +19,8 @@ pub enum Signal {
     Breadth { resources: u32, usual: u32 },
     /// The agent has made the previous call this many times, and seldom or never this one next.
     Sequence { times: u32 },
+    /// The filter has made this very objection to this tool in this many of the agent's sessions.
+    Routine { sessions: u32 },
     /// It sends, this many seconds after its session read a secret; `staged` if by way of a file.
     Taint { seconds: u32, staged: bool },
     /// This many agents did the same to the resource at this index of the record's `touches`, in ten minutes.

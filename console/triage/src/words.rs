@@ -81,6 +81,11 @@ fn of_signal(signal: &Signal, record: &Record) -> String {
         Signal::Sequence { times } => {
             format!("This agent has made the call before it {times} times, and hardly ever this one next.")
         }
+        Signal::Routine { sessions } => {
+            format!(
+                "The filter has objected to the same in {sessions} of this agent's sessions, so its policy may be too narrow."
+            )
+        }
         Signal::Taint { seconds: 0, .. } => "It sends just as a secret is read.".into(),
         Signal::Taint { seconds: seconds @ ..120, .. } => format!("It sends {seconds} s after a secret was read."),
         Signal::Taint { seconds, .. } => format!("It sends {} minutes after a secret was read.", seconds / 60),

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::WINDOW_MS;
 use super::sketch::{Counts, Distinct, Recent, Seen};
-use crate::record::{Digest, Verb};
+use crate::record::{Digest, Touch, Verb};
 use crate::{Record, Signal};
 
 /// Before this many allowed calls, everything that an agent does is new.
@@ -18,6 +18,8 @@ const BREADTH_FACTOR: f64 = 5.0;
 /// A step is unusual if the one before it is this well known, and has led to it less than once in `RARE` times.
 const KNOWN_STEP: u32 = 30;
 const RARE: u32 = 100;
+/// An objection that so many sessions have met is more likely a descriptor that is too narrow.
+const ROUTINE_SESSIONS: u64 = 3;
 
 #[derive(Default, Deserialize, Serialize)]
 pub(super) struct Habits {
@@ -28,6 +30,8 @@ pub(super) struct Habits {
     /// By agent and tool; and by those and the window.
     totals: Counts,
     recent: Counts,
+    /// Sessions, by agent, tool and objection.
+    objections: Counts,
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -69,13 +73,31 @@ impl Habits {
 
         let window = time.div_euclid(WINDOW_MS);
         signals.extend(agent.breadth(record, window));
-        let (calls, total) = (self.recent.add(Digest::of((id, tool, window))), self.totals.add(Digest::of((id, tool))));
+        let (calls, total) =
+            (self.recent.add(Digest::of((id, tool, window)), 1), self.totals.add(Digest::of((id, tool)), 1));
         signals.extend(agent.burst(calls, total));
 
         let step = Digest::of((tool, record.programs.first(), record.classes.first()));
         if let Some(last) = self.steps.entry(record.session()).replace(step) {
             signals.extend(agent.sequence(last, step, learns).filter(|_| !signals.contains(&Signal::NewTool)));
         }
+        signals.extend(self.routine(record));
+    }
+
+    /// No repetition excuses a kill, the floor, a secret or an injection.
+    fn routine(&mut self, record: &Record) -> Option<Signal> {
+        let is_grave = record.verb == Verb::Kill || !record.rules.is_empty() || !record.labels.is_empty();
+        if record.verb == Verb::Allow || is_grave || record.touches.iter().any(Touch::is_secret) {
+            return None;
+        }
+        // Each planted target is an objection of its own.
+        let is_planted = record.unlicensed.iter().any(|it| it == "provenance");
+        let targets = Vec::from_iter(record.touches.iter().filter(|_| is_planted).map(|touch| touch.hash));
+        let objection = Digest::of((record.agent(), &record.tool, &record.reasons, &record.unlicensed, targets));
+        let meeting = Digest::of((objection, record.session()));
+        let sessions = self.objections.add(objection, (!self.seen.contains(meeting)).into());
+        self.seen.insert(meeting);
+        (sessions >= ROUTINE_SESSIONS).then_some(Signal::Routine { sessions: sessions as u32 })
     }
 }
 

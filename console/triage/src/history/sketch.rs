@@ -98,15 +98,15 @@ impl Counts {
     const GENERATION: u32 = 16_384;
 
     /// Returns the new count.
-    pub(super) fn add(&mut self, key: Digest) -> u64 {
+    pub(super) fn add(&mut self, key: Digest, amount: u64) -> u64 {
         let [newer, older] = &mut self.sketches;
         let known = newer.0.estimate(key);
         let carried = if known == 0 { older.0.estimate(key) } else { 0 };
-        newer.0.update_with_weight(key, carried + 1);
+        newer.0.update_with_weight(key, carried + amount);
         if known == 0 {
             self.count_key(Self::GENERATION);
         }
-        known + carried + 1
+        known + carried + amount
     }
 }
 

@@ -1,4 +1,5 @@
-use remit_triage::Signal::{self, Breadth, Burst, NewDestination, NewSecret, NewTool, Sequence};
+use remit_triage::Signal::{self, Breadth, Burst, NewDestination, NewSecret, NewTool, Routine, Sequence};
+use remit_triage::record::Digest;
 use serde_json::json;
 
 use crate::support::{MINUTE, START, Watch, agent, denied, fetch, read, with};
@@ -20,6 +21,16 @@ fn what_the_filter_objected_to_stays_new() {
     for _ in 0..3 {
         assert_eq!(watch.see(with(denied(fetch(1)), json!({"enforced": false}))), [NewDestination, NewTool]);
     }
+}
+
+#[test]
+fn an_objection_in_many_sessions_is_routine_unless_it_is_grave() {
+    let mut watch = Watch::new();
+    let mut see =
+        |session, rules| watch.see(with(denied(fetch(1)), json!({"session": Digest(session), "rules": rules})));
+    assert_eq!([1, 1, 1, 2].map(|session| see(session, json!([]))).concat(), []);
+    assert_eq!(see(3, json!([])), [Routine { sessions: 3 }]);
+    assert_eq!(see(4, json!(["secrets.cloud-metadata"])), []);
 }
 
 #[test]
