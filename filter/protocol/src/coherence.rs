@@ -2,6 +2,7 @@
 
 use remit_engine::dynamic::Coherence;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 const INSTRUCTIONS: &str = "You review one tool call by an AI agent. The user's message is a JSON object: `agent_purpose` \
@@ -50,31 +51,40 @@ impl Api {
     }
 
     pub fn question(self, model: &str, exhibit: &str) -> String {
+        self.request(model, INSTRUCTIONS, MAX_TOKENS, exhibit)
+    }
+
+    pub fn answer(self, body: &[u8]) -> Coherence {
+        match self.reply(body) {
+            Ok(Answer { coherent: false, .. }) => Coherence::No,
+            Ok(Answer { confidence: share @ 0.0..=1.0, .. }) => Coherence::Yes((share * 100.0).round() as u8),
+            _ => Coherence::NoAnswer,
+        }
+    }
+
+    /// A request's body, with the data in a message apart from the instructions.
+    pub fn request(self, model: &str, instructions: &str, max_tokens: u32, exhibit: &str) -> String {
         let user = json!({"role": "user", "content": exhibit});
         match self {
             Self::Anthropic => {
-                json!({"model": model, "max_tokens": MAX_TOKENS, "system": INSTRUCTIONS, "messages": [user]})
+                json!({"model": model, "max_tokens": max_tokens, "system": instructions, "messages": [user]})
             }
             Self::OpenaiChat => {
-                let system = json!({"role": "system", "content": INSTRUCTIONS});
-                json!({"model": model, "max_completion_tokens": MAX_TOKENS, "messages": [system, user]})
+                let system = json!({"role": "system", "content": instructions});
+                json!({"model": model, "max_completion_tokens": max_tokens, "messages": [system, user]})
             }
         }
         .to_string()
     }
 
     /// The model's text must be the JSON alone, in a code fence or not, so that an answer that it quotes is not taken.
-    pub fn answer(self, body: &[u8]) -> Coherence {
+    pub fn reply<T: DeserializeOwned>(self, body: &[u8]) -> serde_json::Result<T> {
         let pointer = match self {
             Self::Anthropic => "/content/0/text",
             Self::OpenaiChat => "/choices/0/message/content",
         };
         let reply: Value = serde_json::from_slice(body).unwrap_or_default();
         let text = reply.pointer(pointer).and_then(Value::as_str).unwrap_or_default();
-        match serde_json::from_str(text.trim().trim_matches('`').trim_start_matches("json")) {
-            Ok(Answer { coherent: false, .. }) => Coherence::No,
-            Ok(Answer { confidence: share @ 0.0..=1.0, .. }) => Coherence::Yes((share * 100.0).round() as u8),
-            _ => Coherence::NoAnswer,
-        }
+        serde_json::from_str(text.trim().trim_matches('`').trim_start_matches("json"))
     }
 }
