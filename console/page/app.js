@@ -2,16 +2,18 @@
 
 /** @import { Account } from "./types.js" */
 
+import { activity } from "./activity.js";
 import { call, follow, forgetSession, hasSession, logIn, Refusal } from "./api.js";
 import { audit } from "./audit.js";
 import { descriptors } from "./descriptors.js";
 import { button, describe, fill, h, icon, tick, toast } from "./dom.js";
 import { envelopes } from "./envelopes.js";
+import { findings } from "./findings.js";
 import { history } from "./history.js";
 import { brand, loginPage } from "./login.js";
 import { pending } from "./pending.js";
 
-const VIEWS = [pending, envelopes, descriptors, history, audit];
+const VIEWS = [pending, findings, activity, envelopes, descriptors, history, audit];
 const root = document.querySelector("#root") ?? document.body;
 
 function leave() {
@@ -36,6 +38,7 @@ function enter(account) {
   fill(root, h("div", "frame", h("header", "side", brand(), nav, user), main));
 
   let refreshView = async () => {};
+  let mounted = new AbortController();
   let isBusy = false;
   let isStale = false;
 
@@ -73,7 +76,7 @@ function enter(account) {
   };
 
   const open = () => {
-    const { view } = tabs.find(({ link }) => link.hash === location.hash) ?? tabs[0];
+    const { view } = tabs.find(({ link }) => link.hash === location.hash.split("?")[0]) ?? tabs[0];
     for (const tab of tabs) tab.link.ariaCurrent = tab.view === view ? "page" : null;
     const panel = h("div", "panel");
     fill(fault);
@@ -83,7 +86,10 @@ function enter(account) {
       fault,
       panel,
     );
-    refreshView = view.mount(panel, account);
+    scrollTo(0, 0);
+    mounted.abort();
+    mounted = new AbortController();
+    refreshView = view.mount(panel, account, { refresh, closed: mounted.signal });
     refresh();
   };
   addEventListener("hashchange", open);

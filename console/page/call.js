@@ -4,7 +4,7 @@
 /** @import { Agent, Request, Rules } from "./types.js" */
 
 import { call } from "./api.js";
-import { button, clip, dialog, fill, h } from "./dom.js";
+import { button, clip, dialog, fact, fill, h } from "./dom.js";
 
 /** A string may lack its end, since a list has only the start of large arguments. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"?|[{}[\],:]|[^\s"{}[\],:]+/g;
@@ -76,9 +76,6 @@ export function agentLine(agent, endUser) {
   const user = endUser !== null && h("span", "", "for ", h("b", "", clip(endUser, BRIEF.text)));
   return h("p", "agent", h("b", "", agent.type), h("code", "", agent.subject), user);
 }
-
-/** @param {string} name @param {(Node | string | false)[]} content */
-const fact = (name, ...content) => h("div", "", h("dt", "", name), h("dd", "", ...content));
 
 /** @param {number} bytes */
 function size(bytes) {

@@ -52,14 +52,29 @@ export function clip(text, most) {
 /** @param {string} text */
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** @param {string} path */
-export function icon(path) {
-  const svg = document.createElementNS(SVG, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.ariaHidden = "true";
-  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", path);
-  return svg;
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** An SVG element.
+ * @param {string} tag @param {Record<string, string | number>} attributes @param {Child[]} children */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  fill(element, ...children);
+  return element;
 }
+
+/** @param {string} d */
+export const icon = (d) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d }));
+
+/** A row of a list of facts. @param {string} name @param {Child[]} content */
+export const fact = (name, ...content) => h("div", "", h("dt", "", name), h("dd", "", ...content));
+
+/** What stands in the place of a list with nothing in it. @param {string} title @param {Child[]} advice */
+export const emptyState = (title, ...advice) =>
+  h("div", "empty", h("h2", "", title), h("p", "", ...advice));
 
 /** A button that takes one press at a time, and shows why its action failed.
  * @param {string} label @param {string} kind @param {() => unknown} action */

@@ -1,8 +1,8 @@
 // A list that changes under a reader without losing their focus or what they have opened.
 
-import { button, h } from "./dom.js";
+import { button, emptyState, h } from "./dom.js";
 
-const PAGE = 50;
+export const PAGE = 50;
 /** After rows have moved, presses wait this long, so that none lands on a row that was not meant. */
 const SETTLE_MS = 500;
 
@@ -19,7 +19,7 @@ const SETTLE_MS = 500;
  */
 export function liveList(panel, { load, render, key = JSON.stringify, layout, empty }) {
   const list = h("div", layout);
-  const nothing = h("div", "empty", h("h2", "", empty[0]), h("p", "", empty[1]));
+  const nothing = emptyState(...empty);
   const more = button("Show more", "more", () => {
     limit += PAGE;
     return refresh();

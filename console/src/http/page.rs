@@ -31,6 +31,9 @@ pub fn routes() -> Router<Arc<App>> {
         "frame.css",
         "parts.css",
         "call.css",
+        "findings.css",
+        "finding.css",
+        "activity.css",
         "app.js",
         "api.js",
         "dom.js",
@@ -44,6 +47,15 @@ pub fn routes() -> Router<Arc<App>> {
         "thresholds.js",
         "history.js",
         "audit.js",
+        "triage.js",
+        "filters.js",
+        "decision.js",
+        "findings.js",
+        "queue.js",
+        "finding.js",
+        "timeline.js",
+        "activity.js",
+        "chart.js",
     ];
     files.into_iter().fold(Router::new(), |router, (path, text)| {
         let (path, kind) = match path.rsplit('.').next() {

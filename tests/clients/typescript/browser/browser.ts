@@ -15,7 +15,9 @@ export const PHONE = { viewport: { width: 375, height: 760 }, isMobile: true, ha
 
 /** A page in a browser of its own. A script error or a blocked resource fails the run. */
 export async function open(url: string, options: BrowserContextOptions = DESKTOP) {
-  const page = await (await browser.newContext(options)).newPage();
+  const context = await browser.newContext(options);
+  after(() => context.close());
+  const page = await context.newPage();
   page.on("pageerror", assert.ifError);
   page.on("console", (message) => assert.doesNotMatch(message.text(), /Security Policy|Trusted/));
   await page.goto(url);

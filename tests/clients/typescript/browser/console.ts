@@ -1,4 +1,4 @@
-// `remit serve` in a scratch folder, which lasts until the file's tests end.
+// `remit serve` in a scratch folder, which lasts until the test that starts it ends, or else the file's.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -10,19 +10,20 @@ import { createInterface } from "node:readline";
 import { after } from "node:test";
 
 const { REMIT = "" } = process.env;
-const cwd = mkdtempSync(join(tmpdir(), "remit-"));
-const server = spawn(REMIT, ["serve", "--json", "--listen", "127.0.0.1:0"], { cwd });
-after(async () => {
-  if (server.kill()) await once(server, "exit");
-  rmSync(cwd, { recursive: true });
-});
-const first = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
 
-export const url: string = JSON.parse(first.value).url;
-assert(url, first.value);
+export async function serve(...flags: string[]) {
+  const cwd = mkdtempSync(join(tmpdir(), "remit-"));
+  const server = spawn(REMIT, ["serve", "--json", "--listen", "127.0.0.1:0", ...flags], { cwd });
+  after(async () => {
+    if (server.kill()) await once(server, "exit");
+    rmSync(cwd, { recursive: true });
+  });
+  const first = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
+  const { url, cosigner }: Record<string, string> = JSON.parse(first.value);
+  assert(url, first.value);
 
-export const remit = (words: string[], env = {}) =>
-  execFileSync(REMIT, words, { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
-
-export const token = (name: string) =>
-  readFileSync(join(cwd, `.remit/${name}-token`), "utf8").trim();
+  const remit = (words: string[], env = {}) =>
+    execFileSync(REMIT, words, { cwd, env, encoding: "utf8", stdio: "pipe" }).trim();
+  const token = (name: string) => readFileSync(join(cwd, `.remit/${name}-token`), "utf8").trim();
+  return { url, cosigner, remit, token };
+}

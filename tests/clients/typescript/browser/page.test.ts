@@ -6,8 +6,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { it } from "node:test";
 import { DESKTOP, open, PHONE, picture, press, visit } from "./browser.ts";
-import { remit, token, url } from "./console.ts";
+import { serve } from "./console.ts";
 
+const { remit, token, url } = await serve();
 const agent = { type: "claude-code", subject: "/opt/agents/claude" };
 const purpose = "Keep the documentation in step with the code";
 const secret = { REMIT_PASSPHRASE: "only for this test" };
