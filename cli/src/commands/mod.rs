@@ -6,10 +6,12 @@ mod check;
 mod completions;
 mod doctor;
 mod enable;
+mod findings;
 mod grant;
 mod ingest;
 mod init;
 mod issue;
+mod judge;
 mod keygen;
 mod module;
 mod render;
@@ -52,6 +54,8 @@ pub enum Command {
     Accounts(Box<accounts::Accounts>),
     Thresholds(thresholds::Thresholds),
     Train(train::Train),
+    Findings(Box<findings::Findings>),
+    Judge(Box<judge::Judge>),
     Module(module::Module),
     Render(Box<render::Render>),
     Completions(completions::Completions),
@@ -80,6 +84,8 @@ impl Command {
             Self::Accounts(command) => command.run(config),
             Self::Thresholds(command) => command.run(config),
             Self::Train(command) => command.run(config, format),
+            Self::Findings(command) => command.run(config),
+            Self::Judge(command) => command.run(config, format),
             Self::Module(command) => command.run(),
             Self::Render(command) => command.run(config),
             Self::Completions(command) => command.run(),

@@ -2,6 +2,7 @@
 
 mod client;
 pub mod print;
+pub mod queue;
 mod terms;
 
 use std::env;

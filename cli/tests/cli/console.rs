@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::support::{BOT, Folder, public};
 
 /// A `remit` that runs until it is dropped, and then gets SIGKILL.
-struct Running(Child);
+pub struct Running(Child);
 
 impl Running {
     /// Also gives its first line.
@@ -32,13 +32,13 @@ impl Drop for Running {
     }
 }
 
-struct Api {
+pub struct Api {
     url: String,
     filter: String,
     admin: String,
 }
 
-fn serve(folder: &Folder, flags: &[&str]) -> (Running, Api) {
+pub fn serve(folder: &Folder, flags: &[&str]) -> (Running, Api) {
     let (running, ready) = Running::start(folder, &[&["serve", "--listen", "127.0.0.1:0"], flags].concat());
     assert!(ready["cosigner"].as_str().is_some_and(|key| key.starts_with("did:key:z6Mk")), "{ready}");
     let [filter, admin] = ["filter", "admin"].map(|name| folder.read(&format!(".remit/{name}-token")).trim().into());
@@ -47,7 +47,7 @@ fn serve(folder: &Folder, flags: &[&str]) -> (Running, Api) {
 
 impl Api {
     /// `None` unless the answer is 200.
-    fn post(&self, path: &str, body: Value) -> Option<Value> {
+    pub fn post(&self, path: &str, body: Value) -> Option<Value> {
         let token = if path.starts_with("/filter") { &self.filter } else { &self.admin };
         let request = self.url.parse::<WebUrl>().unwrap().client(Duration::from_secs(60)).post(self.url.clone() + path);
         let request = request.header("authorization", format!("Bearer {token}")).content_type("application/json");

@@ -11,6 +11,7 @@ mod issue;
 mod keys;
 mod output;
 mod replay;
+mod review;
 mod revoke;
 mod run;
 mod scope;
