@@ -8,7 +8,6 @@ import { counted, fact, fill, h } from "./dom.js";
 import { chosen, menu, query, VERBS } from "./filters.js";
 import { agentNames, command, withTriage } from "./triage.js";
 
-const UNIDENTIFIED = "0".repeat(16);
 const SPANS = { hour: "Last hour", month: "Last month" };
 
 /** @type {View} */
@@ -34,13 +33,12 @@ export const activity = {
     return withTriage(panel, frame, h("div", "cards", ingest, bar, ...cards), async (status) => {
       const names = agentNames(status.agents);
       agent.offer(names);
-      const labels = new Map([...names, [UNIDENTIFIED, "unknown agent"]]);
       const fresh = h("div", "stack", ...intake(status));
       if (fresh.textContent !== ingest.textContent) fill(ingest, fresh);
       const drawn = Object.entries(charts).map(async ([by, { draw }]) => {
         const filters = query(by === "agent" ? ["agent", "verb"] : ["agent"]);
         const path = `/triage/chart?by=${by}&span=${encodeURIComponent(chosen("span") || "day")}`;
-        draw(await call("GET", `${path}&${filters}`), by === "agent" ? labels : new Map());
+        draw(await call("GET", `${path}&${filters}`), by === "agent" ? names : new Map());
       });
       await Promise.all(drawn);
     });

@@ -16,8 +16,9 @@ const pathOf = (/** @type {string} */ id) => `/findings/${encodeURIComponent(id)
  * @param {(finding: Finding) => void} queue.onChange
  * @param {(id: string) => void} queue.open
  * @param {(by: number) => void} queue.step
+ * @param {(id: string) => string} queue.nameOf An agent's.
  */
-export function findingPane({ onChange, open, step }) {
+export function findingPane({ onChange, open, step, nameOf }) {
   let [wanted, drawnLabels] = ["", ""];
   /** @type {Finding | null} */
   let shown = null;
@@ -83,7 +84,12 @@ export function findingPane({ onChange, open, step }) {
       button("Close", "quiet", () => open("")),
     ),
   );
-  const properties = { className: "card finding", ariaLabel: "Finding", tabIndex: -1 };
+  const properties = {
+    className: "card finding",
+    ariaLabel: "Finding",
+    tabIndex: -1,
+    hidden: true,
+  };
   const element = h("section", properties, controls, head, body);
 
   /** @param {Finding} latest */
@@ -116,7 +122,8 @@ export function findingPane({ onChange, open, step }) {
       const { record } = finding.call;
       fill(head, severity(finding.severity), h("h2", "tool", toolName(record)), outcome(record));
       const story = [h("h3", "", "Its session"), timeline(session, finding.call)];
-      fill(body, ...deed(finding.call, draft), ...story, h("h3", "", "Record"), origin(finding));
+      const about = [h("h3", "", "Record"), origin(finding, nameOf)];
+      fill(body, ...deed(finding.call, draft), ...story, ...about);
       shown = finding;
       showLabels(finding);
     } catch (error) {
@@ -134,14 +141,17 @@ export function findingPane({ onChange, open, step }) {
     return inTurn(() => load(id));
   }
 
-  const refresh = () =>
-    inTurn(async () => {
+  /** @param {string} id The finding that the URL names. */
+  function refresh(id) {
+    if (id !== wanted) return show(id);
+    return inTurn(async () => {
       if (!shown) return;
       await call("GET", pathOf(shown.id)).then(showLabels, (error) => {
         // One that retention has dropped can still be read.
         if (!(error instanceof Refusal && error.status === 404)) throw error;
       });
     });
+  }
 
   return { element, show, refresh, keys: { r: mark("right"), w: mark("wrong"), u: takeBack } };
 }
@@ -184,14 +194,15 @@ function deed({ record, signals }, draft) {
   ];
 }
 
-/** @param {Finding} finding */
-function origin({ id, count, first, last, agents, call: { record, source, licence } }) {
+/** @param {Finding} finding @param {(id: string) => string} nameOf */
+function origin({ id, count, first, last, agents, call: { record, source, licence } }, nameOf) {
   const since = [`${counted(count, "like call")}; first `, time(first / 1000), ", last "];
-  const others = agents.length > 1 && `and ${counted(agents.length - 1, "other agent")}`;
+  const others = agents.filter((agent) => agent !== record.identity?.id).map(nameOf);
   return h(
     "dl",
     "facts",
-    fact("Agent", record.identity ? agentLine(record.identity, null) : "Not identified ", others),
+    fact("Agent", record.identity ? agentLine(record.identity, null) : "Not identified"),
+    agents.length > 1 && fact("Other agents", others.sort().join(", ")),
     fact("Proxy", h("bdi", "", source), " · ", record.via),
     fact("Seen", ...(count > 1 ? since : []), time(last / 1000)),
     words("Reasons", record.reasons),

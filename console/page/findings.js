@@ -49,7 +49,13 @@ function mount(panel, frame) {
   /** @type {Map<string, string>} */
   const titles = new Map();
   const rows = queue(open, titles);
-  const pane = findingPane({ onChange: rows.update, open, step });
+  let names = agentNames([]);
+  const pane = findingPane({
+    onChange: rows.update,
+    open,
+    step,
+    nameOf: (id) => names.get(id) ?? id,
+  });
   const tally = h("span", "gist");
   const moved = button("Show the new ranking", "link", rerank);
   const nothing = h("div", "");
@@ -101,14 +107,14 @@ function mount(panel, frame) {
   /** @type {Record<string, () => void>} */
   const keys = { j: () => step(1), k: () => step(-1), escape: () => open(""), ...pane.keys };
   onKeys(keys, frame.closed);
-  pane.show(chosen("id"));
 
   return withTriage(panel, frame, content, async (status) => {
-    agent.offer(agentNames(status.agents));
+    names = agentNames(status.agents);
+    agent.offer(names);
     reason.offer(status.reasons.map((name) => [name, name]));
     for (const { kind, title } of status.signals) titles.set(kind, title);
     signal.offer(titles);
-    await Promise.all([list(), pane.refresh()]);
+    await Promise.all([list(), pane.refresh(chosen("id"))]);
     const total = `${counted(status.open, "open finding")} in ${counted(status.records, "decision")}`;
     const behind = status.waiting > 0 && `, ${status.waiting.toLocaleString("en")} yet to analyse`;
     fill(tally, total, behind, page > 0 && ` · page ${page + 1}`);

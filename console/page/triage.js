@@ -8,6 +8,7 @@ import { clip, describe, emptyState, fill, h } from "./dom.js";
 /** Plain allows make no finding, so no event tells of them. */
 const POLL_MS = 10_000;
 const UNAVAILABLE = 503;
+const UNIDENTIFIED = "0".repeat(16);
 const NAME_CHARACTERS = 80;
 
 /**
@@ -85,5 +86,6 @@ export function agentNames(agents) {
     const whole = `${name} ${clip(agent.subject, NAME_CHARACTERS)}`;
     return /** @type {const} */ ([agent.id, uses.get(name) === 1 ? name : whole]);
   });
-  return new Map(named.sort((one, other) => one[1].localeCompare(other[1])));
+  named.sort((one, other) => one[1].localeCompare(other[1]));
+  return new Map([...named, [UNIDENTIFIED, "unknown agent"]]);
 }

@@ -231,6 +231,15 @@ it("shows markup as text, and hidden characters by name", async () => {
   await isInert();
 });
 
+it("names the agents of a fleet finding", async () => {
+  const touches = [{ class: "read", shape: "path home secret", hash: digest("key") }];
+  const read = { touches, time: Date.now() };
+  const { page } = await review(["a", "b", "c"].map((name) => record(name, "cat", "allow", read)));
+  await rows(page).filter({ hasText: "3 agents read this path" }).click();
+  await pane(page).getByText("Other agents").waitFor();
+  assert.match(await pane(page).innerText(), /Agent\s+c\s.*Other agents\s+(a, )?b\n/s);
+});
+
 it("raises a fleet finding from the records of two real Envoys", async () => {
   const { url, cosigner, token, remit } = await serve();
   const page = await open(remit(["accounts", "link"]));
@@ -254,7 +263,10 @@ it("raises a fleet finding from the records of two real Envoys", async () => {
   const shown = await pane(page).innerText();
   assert.match(shown, /path home credential store/);
   assert.doesNotMatch(shown, /\.aws/);
-  const agents = await page.getByRole("combobox", { name: "Agent" }).innerText();
-  assert.match(agents, /bot-of-ada\s+bot-of-grace/);
+  const agents = page.getByRole("option", { name: "bot-of-" });
+  await eventually(
+    async () => (await agents.allInnerTexts()).sort(),
+    ["bot-of-ada", "bot-of-grace"],
+  );
   await picture(page, "fleet");
 });
