@@ -18,3 +18,4 @@ mod scope;
 mod scoring;
 mod suggest;
 mod support;
+mod train;

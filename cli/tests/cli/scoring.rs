@@ -21,14 +21,14 @@ while read -r text; do
 done
 "#;
 
-struct Served {
+pub struct Served {
     process: Child,
-    url: String,
-    token: String,
+    pub url: String,
+    pub token: String,
 }
 
 impl Served {
-    fn start(folder: &Folder) -> Self {
+    pub fn start(folder: &Folder) -> Self {
         folder.write("remit-encoder", ENCODER);
         let script =
             "chmod +x remit-encoder; PATH=$PWD:$PATH exec remit serve --json --listen 127.0.0.1:0 --encoder toy";
@@ -42,11 +42,13 @@ impl Served {
     fn put_head(&self, cosine: f64) {
         let weights = [vec![0.0; 51], vec![cosine]].concat();
         let model = json!({"head": {"encoder": {"name": "toy", "digest": "script", "size": 2}, "weights": weights}});
-        let put = http::client().put(format!("{}/api/v1/triage/model", self.url)).content_type("application/json");
-        assert_eq!(
-            put.header("authorization", format!("Bearer {}", self.token)).send(model.to_string()).unwrap().status(),
-            200
-        );
+        self.put("triage/model", &model);
+    }
+
+    pub fn put(&self, path: &str, body: &Value) {
+        let put = http::client().put(format!("{}/api/v1/{path}", self.url)).content_type("application/json");
+        let answer = put.header("authorization", format!("Bearer {}", self.token)).send(body.to_string());
+        assert_eq!(answer.unwrap().status(), 200);
     }
 
     #[track_caller]

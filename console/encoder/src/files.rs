@@ -53,6 +53,6 @@ fn fetch(repository: &HFRepositorySync<RepoTypeModel>, file: &str) -> Result<Pat
         HFError::EntryNotFound { .. } | HFError::RepoNotFound { .. } => {
             anyhow!("the hub has no such model, or the model has no {file}")
         }
-        error => anyhow!("cannot fetch {file} from the hub: {error}"),
+        error => anyhow!("cannot fetch {file} from the hub: {}", anyhow!(error).root_cause()),
     })
 }
