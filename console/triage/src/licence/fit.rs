@@ -10,7 +10,7 @@ const STEPS: i32 = 100;
 const PACE: f32 = 0.08;
 /// How hard a weight is drawn to its starting value: always, and more with few examples.
 const PULL: f32 = 3e-4;
-const PULL_OF_ONE_EXAMPLE: f32 = 0.3;
+const PULL_OF_ONE_EXAMPLE: f32 = 8.0;
 
 #[derive(Clone, Copy)]
 pub struct Example<'a> {

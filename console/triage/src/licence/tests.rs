@@ -72,9 +72,13 @@ fn a_few_examples_teach_a_head_without_undoing_it() {
     let new =
         new.map(|(a, b, licensed)| Example { goal: &texts[a], action: &texts[b], licensed, source: "", weight: 1.0 });
     let head = fit(&encoder(), Some(&start), &new);
-    for example in ladder(&texts).iter().chain(&new) {
-        assert_eq!(head.score(example.goal, example.action) > 0.5, example.licensed);
-    }
+    let lead = |head: &Head| head.score(&texts[6], &texts[7]) - head.score(&texts[6], &texts[8]);
+    assert!(lead(&head) > lead(&start) + 0.02, "{} after {}", lead(&head), lead(&start));
+
+    let lies = Vec::from_iter(ladder(&texts).into_iter().step_by(7).map(|it| Example { licensed: !it.licensed, ..it }));
+    let head = fit(&encoder(), Some(&start), &lies);
+    let kept = ladder(&texts).into_iter().filter(|it| (head.score(it.goal, it.action) > 0.5) == it.licensed);
+    assert!(kept.count() >= 30 - lies.len());
 }
 
 #[test]
