@@ -29,6 +29,9 @@ pub fn marks(client: &Client, with_drafts: bool) -> Result<Vec<Example>> {
     }
     let Answer { mut examples } = client.get("/triage/examples")?;
     examples.retain(|example| with_drafts || !example.model_labelled);
+    // A fit gives both verdicts the same weight. Of marks, each should count the same, however rare its verdict.
+    let right = examples.iter().filter(|example| example.right).count() as f32 / examples.len() as f32;
+    examples.iter_mut().for_each(|example| example.weight = Some(if example.right { right } else { 1.0 - right }));
     Ok(examples)
 }
 
