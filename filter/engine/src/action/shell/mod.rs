@@ -1,22 +1,26 @@
 //! What a shell command does.
 //!
 //! `parse` bounds the text and hands it to `plain` or the parser, `walk` follows the syntax tree, `expand` turns
-//! words into values, and `invocation` reads each program's words by its entry in `programs`.
+//! words into values, and `run` reads each program's words by its entry in `programs`.
 
 mod arguments;
 mod braces;
+mod draft;
 mod effects;
 mod expand;
 mod invocation;
 mod mask;
+mod parameter;
 mod parse;
 mod plain;
 mod program;
 mod programs;
 mod readers;
 mod redirect;
+mod run;
 mod scope;
 mod simple;
+mod substitution;
 mod walk;
 mod windows;
 mod word;

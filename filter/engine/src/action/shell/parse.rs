@@ -19,8 +19,6 @@ const MAX_PREFIXES: usize = 32;
 /// Deeper than this, each level would be parsed again only to be refused in the end.
 const MAX_OPEN_PARENTHESES: usize = 2 * super::MAX_NESTING;
 const PARSER_FUEL: usize = 200_000;
-/// Ends the heredoc that text is put in to find its substitutions.
-const END: &str = "END_OF_EXPANSION";
 /// Words in the parser's messages about its own limits.
 const LIMIT_WORDS: &[&str] = &["too deep", "too long", "fuel", "stack", "limit"];
 
@@ -52,16 +50,6 @@ impl Shell {
             true => shell.parse_masked(&source.part(text), input).0,
             false => Word::unknown(),
         })
-    }
-
-    /// Reads the commands inside any `$(..)` or backticks of text that is otherwise only data.
-    pub(super) fn substitutions_in(&mut self, text: &str) {
-        if text.contains("<(") || text.contains(">(") || text.contains("@P}") || text.contains(END) {
-            self.doubt(Marks::NONE);
-        }
-        if text.contains("$(") || text.contains('`') {
-            self.apart(|shell| shell.script(&format!(": <<{END}\n{text}\n{END}"), &Word::default()));
-        }
     }
 
     /// Also gives the line of a syntax error.

@@ -7,7 +7,7 @@ mod syntax;
 use shuck_ast::RedirectKind;
 
 use super::Shell;
-use super::expand::Draft;
+use super::draft::Draft;
 use super::redirect::Streams;
 use super::walk::RELIABLE;
 use super::word::Word;

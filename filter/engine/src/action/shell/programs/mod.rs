@@ -1,5 +1,6 @@
 //! What is known about common programs, a family to a file.
 
+pub(super) mod about;
 mod archives;
 mod builtins;
 mod cloud;
