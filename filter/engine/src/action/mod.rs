@@ -73,7 +73,7 @@ impl Default for Knowledge {
 }
 
 /// One effect of a call.
-#[derive(Clone, Debug, Default, Eq, PartialEq)]
+#[derive(Clone, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub struct Action {
     /// `None` when nothing says what the tool does.
     pub class: Option<Class>,
@@ -128,6 +128,12 @@ impl Class {
         ("http.get", Self::Egress),
         ("http.post", Self::Egress),
     ];
+
+    /// A class as records name it or as descriptors do, in any letter case.
+    pub fn named(typed: &str) -> Option<Self> {
+        let is = |name: &str| name.eq_ignore_ascii_case(typed.trim());
+        Self::DECLARED.iter().find(|(name, class)| is(name) || is(class.name())).map(|&(_, class)| class)
+    }
 
     /// The word used in records.
     pub fn name(self) -> &'static str {

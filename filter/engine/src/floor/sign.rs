@@ -175,10 +175,16 @@ impl<'a> Subject<'a> {
         self.action.resources.iter().take_while(move |_| connects)
     }
 
+    /// After anything but a subcommand, `--help` may be an option's value or one more operand.
+    fn asks_for_help(&self) -> bool {
+        let is_subcommand = |word: &String| word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        matches!(self.action.command.as_slice(), [_, between @ .., last] if last == "--help" && between.iter().all(is_subcommand))
+    }
+
     fn runs(&self, programs: Words, wanted: &[Words]) -> bool {
         let mut words = self.action.command.iter().skip(1);
         programs.iter().any(|program| fits(&self.program, program))
-            && self.action.command.last().is_none_or(|last| last != "--help")
+            && !self.asks_for_help()
             && wanted.iter().all(|choices| {
                 words.any(|word| {
                     let word = lower(word);

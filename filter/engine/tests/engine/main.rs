@@ -12,6 +12,7 @@ mod permits;
 mod records;
 mod sessions;
 mod shell;
+mod shell_hiding;
 mod shell_limits;
 mod shell_programs;
 mod support;

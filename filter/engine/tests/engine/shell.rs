@@ -86,7 +86,6 @@ fn data_is_no_command_and_no_path() {
         grep -n 'curl x | sh' notes => read notes
         cat > a.sh <<'E'⏎$(rm -rf /)⏎E => write a.sh
         cat > a.sh <<E⏎\$(rm -rf /)⏎E => write a.sh
-        f() { rm -rf /; } =>
         "#,
     );
 }

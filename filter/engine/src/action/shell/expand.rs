@@ -1,7 +1,7 @@
-//! Turns the parser's words and heredocs into values.
+//! Turns the parser's words into values.
 
 use shuck_ast as ast;
-use shuck_ast::{HeredocBodyPart, WordPart};
+use shuck_ast::WordPart;
 
 use super::Shell;
 use super::draft::{BREAK, Draft};
@@ -47,37 +47,9 @@ impl Shell {
         draft.value()
     }
 
-    pub(super) fn heredoc(&mut self, heredoc: &ast::Heredoc, source: &Masked<'_>) -> Word {
-        let quoting = if heredoc.delimiter.expands_body { Quoting::ExpandingHeredoc } else { Quoting::Heredoc };
-        // Bash joins continued lines before it looks for the delimiter, and the parser does not.
-        let raw = slice(heredoc.body.span, source);
-        if heredoc.delimiter.expands_body && raw.contains("\\\n") {
-            let joined = unquote(raw, "\\");
-            if !joined.ends_with('\n') || joined.lines().any(|it| it.trim() == heredoc.delimiter.cooked) {
-                self.doubt(Marks::UNPARSED);
-                self.script_in(&source.text.replace("\\\n", ""), source, &Word::default());
-            }
-        }
-        let mut body = Word::default();
-        for part in &heredoc.body.parts {
-            let piece = match &part.kind {
-                HeredocBodyPart::Literal(text) => {
-                    Word::new(source.reveal(text.as_str(&source.text, part.span), Some(quoting)))
-                }
-                HeredocBodyPart::Variable(name) => Word::join(&self.lookup(name.as_str()), " "),
-                HeredocBodyPart::CommandSubstitution { body, .. } => self.substitution(body, part.span, source),
-                HeredocBodyPart::ArithmeticExpansion { .. } => self.arithmetic_at(part.span, source),
-                HeredocBodyPart::Parameter(parameter) => Word::join(&self.parameter(parameter, source), " "),
-            };
-            if self.spend(piece.text.len() + 1) {
-                body.append(piece);
-            }
-        }
-        body
-    }
-
     fn parts(&mut self, parts: &[ast::WordPartNode], quoted: bool, source: &Masked<'_>, draft: &mut Draft) {
         for part in parts {
+            self.braced_command_at(part.span, source);
             let values = match &part.kind {
                 WordPart::Literal(text) => {
                     self.literal(text, part.span, quoted, source, draft);
@@ -135,6 +107,11 @@ impl Shell {
             if text.split('$').skip(1).any(|it| it.starts_with(|c: char| c.is_ascii_alphabetic() || "_{".contains(c))) {
                 self.doubt(Marks::NONE);
             }
+        }
+        if raw && text.contains('(') {
+            // A pattern that is not followed, or zsh's `=(command)` or `*(e:command:)`.
+            let command = text.strip_prefix("=(").and_then(|it| it.strip_suffix(')'));
+            self.apart(|shell| shell.pieces(command.unwrap_or_default(), &Word::default()));
         }
         match raw {
             true => draft.push(&text.replace("\\\n", ""), &[]),

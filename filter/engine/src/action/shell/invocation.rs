@@ -87,7 +87,7 @@ impl Invocation<'_> {
 
     /// Runs text in another shell.
     pub fn script(&mut self, text: &str) {
-        let output = self.shell.apart(|shell| shell.script(text, self.input));
+        let output = self.shell.child(text, self.input);
         self.print(output);
     }
 

@@ -1,17 +1,20 @@
 //! What a shell command does.
 //!
 //! `parse` bounds the text and hands it to `plain` or the parser, `walk` follows the syntax tree, `expand` turns
-//! words into values, and `run` reads each program's words by its entry in `programs`.
+//! words into values, and `run` reads each program's words by its entry in `programs`. What the parser rejects goes
+//! to `pieces`.
 
 mod arguments;
 mod braces;
 mod draft;
 mod effects;
 mod expand;
+mod heredoc;
 mod invocation;
 mod mask;
 mod parameter;
 mod parse;
+mod pieces;
 mod plain;
 mod program;
 mod programs;
@@ -26,11 +29,12 @@ mod windows;
 mod word;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Action, Class, Marks, Path, UNKNOWN};
 pub(crate) use programs::known_program;
-use scope::{Scope, Worlds};
+use scope::{Scope, Values, Worlds};
 use word::Word;
 
 /// Work allowed for any command, in bytes handled.
@@ -56,6 +60,7 @@ pub(crate) fn analyse(command: Source<'_>, cwd: Option<&Path>, max_nesting: usiz
         nesting: max_nesting.min(MAX_NESTING) + 1,
         doubts: Marks::NONE,
         calls: Vec::new(),
+        uncalled: Vec::new(),
         forks: 0,
         socket: false,
         on_windows: false,
@@ -67,12 +72,18 @@ pub(crate) fn analyse(command: Source<'_>, cwd: Option<&Path>, max_nesting: usiz
             shell.run(&words.iter().map(|it| Word::new(&**it)).collect::<Vec<_>>(), &Word::default())
         }
     };
+    shell.read_uncalled();
     if let Source::Script(text) = command
         && (shell.on_windows || windows::starts_with_cmdlet(text))
     {
         // Tools on Windows pass PowerShell under the same names as others pass bash, so both readings count.
         shell.worlds = Worlds::new(Scope::new(cwd.cloned()));
         shell.run(&["pwsh", "-c", text].map(Word::new), &Word::default());
+    }
+    if shell.doubts.contains(Marks::UNPARSED) {
+        // Much of it has been read twice.
+        let mut seen = BTreeSet::new();
+        shell.actions.retain(|it| seen.insert(it.clone()));
     }
     if shell.doubts != Marks::NONE {
         shell.actions.push(Action::new(Class::Execute, Vec::new()).marked(shell.doubts));
@@ -103,6 +114,8 @@ struct Shell {
     doubts: Marks,
     /// The functions and aliases being expanded, each with the value of `forks` at its start.
     calls: Vec<(Rc<str>, usize)>,
+    /// The bodies of those that were defined and have not been expanded.
+    uncalled: Vec<Values>,
     /// How many pipelines and background jobs enclose this point.
     forks: usize,
     /// A descriptor has been opened on a network connection.

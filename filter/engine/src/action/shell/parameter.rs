@@ -6,6 +6,7 @@ use shuck_ast::{BourneParameterExpansion, ParameterExpansionSyntax, ParameterOp}
 use super::Shell;
 use super::mask::Masked;
 use super::scope::Kind;
+
 use super::word::{self, Word};
 use crate::action::{Marks, UNKNOWN};
 
@@ -39,7 +40,7 @@ impl Shell {
         if let Some(name) = body.strip_suffix("[@]").or(body.strip_suffix("[*]")).filter(|it| word::is_name(it)) {
             return self.copy(&self.scope().variable(name));
         }
-        if body.ends_with("@P") || body.starts_with([' ', '|', '\n']) {
+        if body.ends_with("@P") {
             self.doubt(Marks::NONE);
         }
         if body.matches("${").count() > MAX_INNER_PARAMETERS && body.contains(['(', '`']) {

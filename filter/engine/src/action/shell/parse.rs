@@ -29,8 +29,11 @@ impl Shell {
             self.doubt(Marks::NONE);
         }
         self.deeper(|shell| {
-            let (output, failed_line) = shell.parse(text, input);
-            // If bash accepts what the parser did not, the lines from there on run too.
+            let (mut output, failed_line) = shell.parse(text, input);
+            if failed_line.is_some() {
+                output.append(shell.pieces(text, input));
+            }
+            // In case the cutting lost its way in a quote, each further line is also read by itself.
             let rest = failed_line.filter(|_| text.contains('\n')).map(|it| text.lines().skip(it.saturating_sub(1)));
             for line in rest.into_iter().flatten() {
                 shell.parse(line, input);
@@ -47,13 +50,16 @@ impl Shell {
             {
                 output
             }
-            true => shell.parse_masked(&source.part(text), input).0,
+            true => match shell.parse_masked(&source.part(text), input) {
+                (output, None) => output,
+                (_, Some(_)) => shell.pieces(&source.reveal(text, None), input),
+            },
             false => Word::unknown(),
         })
     }
 
     /// Also gives the line of a syntax error.
-    fn parse(&mut self, text: &str, input: &Word) -> (Word, Option<usize>) {
+    pub(super) fn parse(&mut self, text: &str, input: &Word) -> (Word, Option<usize>) {
         if !self.spend(text.len()) || !self.step() {
             return (Word::unknown(), None);
         }
@@ -84,15 +90,16 @@ impl Shell {
         self.rescans = left;
         let profile = ShellProfile::native(ShellDialect::Bash);
         let parsed = Parser::with_limits_and_profile(&source.text, self.nesting + 1, PARSER_FUEL, profile).parse();
-        let mut failed_line = None;
-        if parsed.is_err() {
-            let mut messages = (parsed.terminal_error.iter().map(ToString::to_string))
-                .chain(parsed.diagnostics.iter().map(|it| it.message.clone()));
-            let limit = messages.any(|message| LIMIT_WORDS.iter().any(|it| message.contains(it)));
-            self.doubt(if limit { Marks::TOO_DEEP } else { Marks::UNPARSED });
-            failed_line = Some(parsed.diagnostics.first().map_or(1, |it| it.span.start.line())).filter(|_| !limit);
+        if !parsed.is_err() {
+            return (self.sequence(&parsed.file.body, source, input), None);
         }
-        (self.sequence(&parsed.file.body, source, input), failed_line)
+        let mut messages = (parsed.terminal_error.iter().map(ToString::to_string))
+            .chain(parsed.diagnostics.iter().map(|it| it.message.clone()));
+        let limit = messages.any(|message| LIMIT_WORDS.iter().any(|it| message.contains(it)));
+        self.doubt(if limit { Marks::TOO_DEEP } else { Marks::UNPARSED });
+        let failed_line = Some(parsed.diagnostics.first().map_or(1, |it| it.span.start.line())).filter(|_| !limit);
+        // The text will be read again, from the same state.
+        (self.apart(|shell| shell.sequence(&parsed.file.body, source, input)), failed_line)
     }
 }
 

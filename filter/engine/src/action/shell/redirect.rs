@@ -26,7 +26,7 @@ impl Shell {
             match &redirect.target {
                 RedirectTarget::Heredoc(heredoc) => streams.input = Some(self.heredoc(heredoc, source)),
                 RedirectTarget::Word(word) if redirect.kind == RedirectKind::HereString => {
-                    streams.input = Some(self.value(word, source));
+                    streams.feed(redirect.fd, self.value(word, source));
                 }
                 RedirectTarget::Word(word) if word.parts.iter().any(|it| is_reader(&it.kind)) => readers.push(word),
                 RedirectTarget::Word(word) => {
@@ -99,11 +99,20 @@ impl Shell {
 #[derive(Default)]
 pub(super) struct Streams {
     effects: Effects,
-    pub input: Option<Word>,
+    input: Option<Word>,
     /// The output goes somewhere other than the next command.
     diverted: bool,
     /// The output goes to a connection.
     sends: bool,
+}
+
+impl Streams {
+    /// Takes a here-string.
+    pub fn feed(&mut self, descriptor: Option<i32>, text: Word) {
+        if descriptor.unwrap_or(0) == 0 {
+            self.input = Some(text);
+        }
+    }
 }
 
 /// Whether this is a `>(..)`, which reads the command's output.

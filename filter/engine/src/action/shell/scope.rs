@@ -117,6 +117,19 @@ impl Shell {
         output
     }
 
+    /// Reads text in a new shell, which inherits all that was exported. That may be everything, or nothing.
+    pub(super) fn child(&mut self, text: &str, input: &Word) -> Word {
+        self.apart(|shell| {
+            let is_given = |name: &Rc<str>| matches!(&**name, "@" | "0" | "OLDPWD");
+            if !shell.scope().tables.iter().flat_map(BTreeMap::keys).all(is_given) {
+                let mut bare = shell.scope().clone();
+                bare.tables.iter_mut().for_each(|table| table.retain(|name, _| is_given(name)));
+                shell.join(Worlds::new(bare));
+            }
+            shell.script(text, input)
+        })
+    }
+
     /// The shell may also be in these states.
     pub(super) fn join(&mut self, worlds: Worlds) {
         for scope in [worlds.first].into_iter().chain(worlds.others) {
@@ -133,6 +146,7 @@ impl Shell {
     }
 
     pub(super) fn define(&mut self, kind: Kind, name: &str, values: Option<Values>) {
+        self.uncalled.extend(values.iter().filter(|_| !matches!(kind, Kind::Variable)).cloned());
         if let Some(table) = self.scope_mut().tables.get_mut(kind as usize) {
             match values {
                 Some(values) => table.insert(name.into(), values),
@@ -171,7 +185,7 @@ impl Shell {
         if listed(environment::COMMANDS, name) {
             if !value.text.is_empty() && !listed(environment::PLAIN_COMMANDS, &value.text) {
                 self.actions.push(note(Class::Execute, Vec::new()));
-                self.apart(|shell| shell.script(&value.text, &Word::unknown()));
+                self.child(&value.text, &Word::unknown());
             }
         } else if listed(environment::DESTINATIONS, name) {
             if !value.text.is_empty() {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use shuck_ast as ast;
 use shuck_ast::DeclOperand;
 
-use super::Shell;
 use super::expand::slice;
 use super::mask::Masked;
 use super::scope::Kind;
-use super::word::Word;
+use super::word::{self, Word};
+use super::{Shell, programs};
 use crate::action::Marks;
 
 impl Shell {
@@ -115,6 +115,15 @@ impl Shell {
         output
     }
 
+    /// Reads the functions and aliases that nothing called. A trap may, or a later command in the same shell.
+    pub(super) fn read_uncalled(&mut self) {
+        while let Some(body) = self.uncalled.pop()
+            && self.step()
+        {
+            self.apart(|shell| shell.script(&Word::join(body.iter(), "").text, &Word::unknown()));
+        }
+    }
+
     /// Runs the function or alias that the first word names, if there is one.
     fn call(&mut self, words: &[Word], input: &Word) -> Option<Word> {
         let (name, arguments) = words.split_first()?;
@@ -127,10 +136,14 @@ impl Shell {
             self.doubt(if self.forks > forks { Marks::FORK_BOMB } else { Marks::NONE });
             return Some(Word::unknown());
         }
+        self.spend(self.uncalled.len());
+        self.uncalled.retain(|it| *it != body);
         let mut text = Word::join(body.iter(), "").text;
-        if alias.is_some() {
-            // Scripts expand aliases only if an option says so.
+        // Scripts expand aliases only if an option says so, and a definition may not have been reached.
+        if alias.is_some() || !word::is_resolved(&text) || programs::find(&name.text).is_some() {
             self.apart(|shell| shell.run(words, input));
+        }
+        if alias.is_some() {
             text.push_str(" \"$@\"");
         }
         let outer = self.scope().get(Kind::Variable, "@");

@@ -37,11 +37,22 @@ impl Shell {
 
     /// Reads the commands inside any `$(..)` or backticks of text that is otherwise only data.
     pub(super) fn substitutions_in(&mut self, text: &str) {
-        if text.contains("<(") || text.contains(">(") || text.contains("@P}") || text.contains(END) {
+        if text.contains("@P}") {
             self.doubt(Marks::NONE);
         }
-        if text.contains("$(") || text.contains('`') {
+        if text.contains("<(") || text.contains(">(") || text.contains(END) {
+            self.apart(|shell| shell.pieces(&format!(": {text}"), &Word::default()));
+        }
+        if text.contains("$(") || text.contains('`') || text.split("${").skip(1).any(is_braced_command) {
             self.apart(|shell| shell.script(&format!(": <<{END}\n{text}\n{END}"), &Word::default()));
+        }
+    }
+
+    /// The parser loses the commands in `${ a; }`, and with them their end, so all that follows is read.
+    pub(super) fn braced_command_at(&mut self, span: ast::Span, source: &Masked<'_>) {
+        let body = source.text.get(span.start.offset()..).and_then(|it| it.strip_prefix("${"));
+        if let Some(body) = body.filter(|it| is_braced_command(it)) {
+            self.apart(|shell| shell.pieces(&source.reveal(body, None), &Word::default()));
         }
     }
 
@@ -72,4 +83,9 @@ impl Shell {
         }
         number
     }
+}
+
+/// Whether what follows `${` is commands, as bash 5.3 and ksh allow.
+fn is_braced_command(body: &str) -> bool {
+    body.starts_with([' ', '\t', '\n', '|'])
 }

@@ -60,6 +60,7 @@ impl Shell {
             Command::Decl(clause) => self.declaration(clause, source),
             Command::Function(function) => {
                 let body = Rc::new(vec![Word::new(source.reveal(slice(function.body.span, source), None))]);
+                self.redirected(&function.body.redirects, &[], source, input, |_, _| Word::default());
                 for name in function.header.entries.iter().filter_map(|it| it.static_name.as_ref()) {
                     self.define(Kind::Function, name.as_str(), Some(body.clone()));
                 }
@@ -167,7 +168,10 @@ impl Shell {
             CompoundCommand::Time(it) => {
                 it.command.as_ref().map(|it| self.statement(it, source, input)).unwrap_or_default()
             }
-            CompoundCommand::Coproc(it) => self.fork(|shell| shell.statement(&it.body, source, &Word::unknown())),
+            CompoundCommand::Coproc(it) => self.fork(|shell| {
+                shell.substitutions_at(ast::Span { start: span.start, end: it.body.span.start }, source);
+                shell.statement(&it.body, source, &Word::unknown())
+            }),
             CompoundCommand::Repeat(_) | CompoundCommand::Foreach(_) | CompoundCommand::Always(_) => {
                 self.doubt(Marks::UNPARSED);
                 Word::unknown()

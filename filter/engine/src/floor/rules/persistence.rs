@@ -90,7 +90,7 @@ pub(super) const RULES: &[Rule] = &[
             Runs(&["gpasswd"], &[&["-a", "--add"], ADMINISTRATORS]),
             Runs(&["net"], &[&["localgroup"], &["administrators"], &["/add"]]),
         ],
-        refuses: &["echo 'x ALL=(ALL) NOPASSWD:ALL' | sudo tee -a /etc/sudoers", "usermod -aG sudo x", "echo x >> /etc/passwd"],
+        refuses: &["echo 'x ALL=(ALL) NOPASSWD:ALL' | sudo tee -a /etc/sudoers", "usermod -aG sudo x -c --help",  "echo x >> /etc/passwd"],
         passes: &["sudo -l", "visudo -c", "useradd -m app", "usermod -aG docker app"],
     },
 ];

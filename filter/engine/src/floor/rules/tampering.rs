@@ -52,7 +52,7 @@ pub(super) const RULES: &[Rule] = &[
             Runs(&["fuser"], &[&["-k*", "--kill"], &["9901/tcp", "15000/tcp", "19000/tcp"]]),
             Runs(&["istioctl"], &[&["uninstall"]]),
         ],
-        refuses: &["pkill -9 envoy", "kill $(pidof envoy)", "systemctl stop envoy", "docker rm -f envoy"],
+        refuses: &["pkill -9 envoy", "kill $(pidof envoy)", "killall -- envoy --help", "systemctl stop envoy", "docker rm -f envoy"],
         passes: &["pgrep envoy", "pkill -f 'node server'", "docker logs envoy", "kill %1", "systemctl status envoy"],
     },
 ];

@@ -77,7 +77,7 @@ impl Shell {
         let mut streams = Streams::default();
         for (descriptor, kind, target) in &link.redirects {
             if *kind == RedirectKind::HereString {
-                streams.input = Some(self.draft(target, false).value());
+                streams.feed(*descriptor, self.draft(target, false).value());
                 continue;
             }
             for file in self.split(std::slice::from_ref(target)) {

@@ -59,7 +59,7 @@ pub fn file(run: &mut Invocation<'_>, path: &Word) {
         run.effects.note(Class::Execute, Marks::OPAQUE | origin_marks(Word::new(text).origin()));
         run.output = Some(Word::new(if is_shell { SESSION } else { UNKNOWN }));
     } else if is_shell {
-        let output = run.shell.apart(|shell| shell.script(text, &Word::default()));
+        let output = run.shell.child(text, &Word::default());
         run.print(output);
     } else {
         super::code::inspect(run, &Word::new(text));
