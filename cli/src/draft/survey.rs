@@ -94,10 +94,8 @@ impl<'a> Survey<'a> {
         if let Some(alarm) = ALARMS.iter().find(|reason| has(reason)) {
             return Err(alarm.explanation().into());
         }
-        let class = |name: &String| {
-            let class = Class::DECLARED.iter().map(|&(_, class)| class).find(|class| class.name() == name);
-            class.ok_or_else(|| format!("the class `{}` is unknown", excerpt(name)))
-        };
+        let class =
+            |name: &String| Class::named(name).ok_or_else(|| format!("the class `{}` is unknown", excerpt(name)));
         let effects = record.classes.iter().map(class).collect::<Result<BTreeSet<_>, _>>()?;
         let sends = effects.contains(&Class::Egress);
         let is_local = effects.iter().any(|&class| class != Class::Egress);

@@ -39,6 +39,11 @@ impl Glob {
         Self { prefix: prefix.to_owned(), middle, suffix: rest.to_owned() }
     }
 
+    /// For a text that has no folders, so that `*` also crosses `/`.
+    pub(crate) fn flat(pattern: &str) -> Self {
+        Self::new(&pattern.replace('*', "***"))
+    }
+
     /// The pattern, behind a literal lead.
     pub(crate) fn after(lead: &str, pattern: &str) -> Self {
         let mut glob = Self::new(pattern);

@@ -44,8 +44,7 @@ impl<'a> Jws<'a> {
         Ok(Self { payload: bytes(payload)?, signed, signature: bytes(signature)?, critical: header.crit.is_some() })
     }
 
-    pub(crate) fn verify(&self, key: Option<&PublicKey>) -> Result<(), Fault> {
-        let key = key.ok_or(Fault::NoKey)?;
+    pub(crate) fn verify(&self, key: &PublicKey) -> Result<(), Fault> {
         Signature::from_slice(&self.signature)
             .and_then(|signature| key.verify(self.signed, &signature))
             .map_err(|_| Fault::BadSignature)

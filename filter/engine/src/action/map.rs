@@ -141,10 +141,7 @@ fn read_classes(typed: &[String]) -> Result<Vec<Class>, MapError> {
         [only] if only == classes::NONE => return Ok(Vec::new()),
         _ => {}
     }
-    let class = |name: &String| {
-        let known = Class::DECLARED.iter().find(|(declared, class)| declared == name || class.name() == name);
-        known.map(|(_, class)| *class).ok_or_else(|| MapError::Class(text::printable(name, 100)))
-    };
+    let class = |name: &String| Class::named(name).ok_or_else(|| MapError::Class(text::printable(name, 100)));
     let mut classes = names.iter().map(class).collect::<Result<Vec<_>, _>>()?;
     classes.sort_unstable();
     classes.dedup();

@@ -21,8 +21,7 @@ impl ToolName {
     }
 
     pub(crate) fn glob(pattern: &str) -> Glob {
-        // A name has no folders, so `*` also crosses the `/` of `github/create_issue`.
-        Glob::new(&Self::new(pattern).0.replace('*', "***"))
+        Glob::flat(&Self::new(pattern).0)
     }
 
     pub(crate) fn matches(&self, glob: &Glob) -> bool {

@@ -72,17 +72,6 @@ impl Path {
         self.reaches(target, true)
     }
 
-    /// Whether its last segments are, or could expand to, these lower-case ones.
-    pub fn could_end_with(&self, tail: &str) -> bool {
-        let mut ours = self.folded().rsplit('/');
-        tail.rsplit('/').all(|name| ours.next().is_some_and(|segment| self.fits(segment, name)))
-    }
-
-    /// Whether it is somebody's home folder.
-    pub fn is_home(&self) -> bool {
-        self.in_home() == Some("")
-    }
-
     /// What follows a home folder, in lower case; empty for the folder itself.
     pub fn in_home(&self) -> Option<&str> {
         let (first, rest) = split_first(self.folded());

@@ -137,8 +137,9 @@ impl FromStr for Effect {
 
     /// Also takes the names by which descriptors declare classes.
     fn from_str(typed: &str) -> Result<Self, GrantError> {
-        let is = |name: &str| name.eq_ignore_ascii_case(typed.trim());
-        let declared = || Class::DECLARED.iter().find(|(name, _)| is(name)).map(|(_, class)| Some(*class).into());
-        Self::ALL.into_iter().find(|effect| is(effect.name())).or_else(declared).ok_or(GrantError::Action)
+        match Class::named(typed) {
+            None if !typed.trim().eq_ignore_ascii_case(Self::Unknown.name()) => Err(GrantError::Action),
+            class => Ok(class.into()),
+        }
     }
 }

@@ -119,11 +119,10 @@ fn normalise(pattern: &str) -> Result<String, GrantError> {
     }
 }
 
-/// Only a path has folders, so in the other kinds `*` crosses `/`.
 fn compile(pattern: &str) -> Glob {
     match pattern.strip_prefix(PATH) {
         Some(path) => Glob::after(PATH, path),
-        None => Glob::new(&pattern.replace('*', "***")),
+        None => Glob::flat(pattern),
     }
 }
 

@@ -61,7 +61,7 @@ impl Ucan {
 
     pub(super) fn verify(token: &str, cosigner: &Cosigner) -> Result<Self, Invalid> {
         let jws = Jws::parse(token, TYPE).map_err(|_| Invalid::Malformed)?;
-        jws.verify(Some(&cosigner.0)).map_err(|_| Invalid::Forged)?;
+        jws.verify(&cosigner.0).map_err(|_| Invalid::Forged)?;
         let ucan: Self = jws.claims().map_err(|_| Invalid::Malformed)?;
         require(ucan.ucv == VERSION, Invalid::Malformed)?;
         require(ucan.iss.parse() == Ok(*cosigner), Invalid::Forged)?;

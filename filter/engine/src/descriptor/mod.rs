@@ -3,12 +3,14 @@
 mod claims;
 
 mod permit;
+mod report;
 mod store;
 mod terms;
 
 pub use claims::{AccessMode, Agent, Claims, Limit, Permit, UserTurns};
 
-pub use store::{Report, Status, Store};
+pub use report::{Report, Status};
+pub use store::Store;
 pub(crate) use terms::Terms;
 
 use ed25519_compact::SecretKey;

@@ -94,7 +94,12 @@ impl Settings {
         let rule = Custom {
             breach: self.breach()?,
             tools: each("tools", &self.tools, tool, "a tool name must not be empty")?,
-            classes: each("classes", &self.classes, class, "expected read, write, delete, execute or network-egress")?,
+            classes: each(
+                "classes",
+                &self.classes,
+                Class::named,
+                "expected read, write, delete, execute or network-egress",
+            )?,
             paths: patterns("paths", &self.paths)?,
             hosts: each("hosts", &self.hosts, Domain::new, "expected a host alone, with no scheme, port or path")?,
             programs: each("programs", &self.programs, program, "expected a bare name; arguments go in `words`")?,
@@ -138,15 +143,8 @@ struct Example {
     arguments: Value,
 }
 
-/// A class as records name it, or as descriptors do.
-fn class(typed: &str) -> Option<Class> {
-    let named = |name: &str| name.eq_ignore_ascii_case(typed);
-    Class::DECLARED.iter().find(|(name, class)| named(name) || named(class.name())).map(|&(_, class)| class)
-}
-
-/// A word is no path, so its `*` crosses `/`.
 fn word(typed: &str) -> Option<Glob> {
-    (!typed.is_empty()).then(|| Glob::new(&typed.to_lowercase().replace('*', "***")))
+    (!typed.is_empty()).then(|| Glob::flat(&typed.to_lowercase()))
 }
 
 fn any_or_empty<T>(list: &[T], matches: impl FnMut(&T) -> bool) -> bool {

@@ -15,6 +15,7 @@ use crate::action::{Path, Sensitivity};
 const PROPOSAL_BYTES: usize = 800;
 /// No "yes" licenses these: the human has to say them.
 const NEVER_BY_ASSENT: Can = Can::REKEY.and(Can::ADMINISTER);
+const MAX_BANNED_NAMES: usize = 64;
 
 /// What the human licensed.
 #[derive(Debug, Default)]
@@ -208,5 +209,3 @@ impl Scope {
         }
     }
 }
-
-const MAX_BANNED_NAMES: usize = 64;

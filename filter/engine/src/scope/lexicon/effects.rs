@@ -25,7 +25,7 @@ pub(crate) fn verb(word: &str) -> Option<Verb> {
 
         "change" | "make" | "set" | "put" | "patch" | "correct" | "address" | "document" | "format" | "draft" | "copy"
         | "mark" | "label" | "record" | "note" | "schedule" | "store" | "fill" | "switch" | "turn" | "close" | "file"
-        | "archive" | "port" | "wire"  | "fork" | "star" | "tag" | "log" | "extract" | "export"
+        | "archive" | "port" | "wire" | "fork" | "star" | "tag" | "log" | "extract" | "export"
         | "import" | "backup" | "raise" | "lower" => (Can::EDIT, Can::WORK, true),
 
         "refactor" | "migrate" | "rewrite" | "rename" | "move" | "replace" | "convert" | "reorganize" | "reorganise"
