@@ -16,8 +16,8 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds()), |bytes: &[u8]| {
     let [plain, parsed] = [":", "if :; then :; fi"].map(|start| actions(&format!("{start}\n{script}")));
     // The longer one meets a limit sooner, and a second reading as PowerShell takes in the start as well.
     let differs = |it: &Action| it.marks.contains(Marks::TOO_DEEP) || matches!(it.command.first().map(String::as_str), Some("pwsh" | "fi"));
-    // The parser cuts `{}$(..)` in two, which the analysis makes up for with a second reading.
-    let is_cut = script.contains("{}") && script.contains("$(");
+    // What the parser cuts in two, such as `{}$(..)`, or rejects gets a second reading.
+    let is_cut = script.contains("{}") && script.contains("$(") || parsed.iter().any(|it| it.marks.contains(Marks::UNPARSED));
     if !is_cut && !parsed.iter().any(differs) {
         assert_eq!(plain, parsed, "the short cut and the parser disagree on {script:?}");
     }

@@ -28,6 +28,7 @@ fn a_command_is_found_in_what_does_not_parse() {
         if true; then rm {}$(x) {}$(y) -rf /; fi
         echo "$(while a {}$(x) {}$(y); do rm -rf /; done)"
         for a in b; { rm -rf /; }
+        cat <<$a⏎$a⏎rm -rf /
         function f ( rm -rf / ); f
         [[ -e <(rm -rf /) ]]
         case a in <(rm -rf /)) ;; esac

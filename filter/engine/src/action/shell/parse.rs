@@ -20,7 +20,7 @@ const MAX_PREFIXES: usize = 32;
 const MAX_OPEN_PARENTHESES: usize = 2 * super::MAX_NESTING;
 const PARSER_FUEL: usize = 200_000;
 /// Words in the parser's messages about its own limits.
-const LIMIT_WORDS: &[&str] = &["too deep", "too long", "fuel", "stack", "limit"];
+const LIMIT_WORDS: &[&str] = &["too deep", "too long", "fuel", "stack"];
 
 impl Shell {
     /// Reads text as commands for this shell, and gives their output.

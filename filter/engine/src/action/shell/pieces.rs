@@ -9,6 +9,7 @@ use std::rc::Rc;
 use super::Shell;
 use super::program::listed;
 use super::scope::Kind;
+use super::substitution::END;
 use super::word::{PIPE, Word};
 use crate::action::Marks;
 
@@ -158,8 +159,15 @@ impl<'a, 't> Cutter<'a, 't> {
             line.trim_start_matches(|c| c == '\t' && operator == "<<-").trim_end_matches('\n') == delimiter
         };
         if self.shell.spend(tail.len() / 8) && after.split_inclusive('\n').any(ends) {
-            let command = format!("command cat {operator}{word}\n{}", after.split_at(length).0);
-            let body = self.shell.script(&command, &Word::default());
+            // The parser gets the body under a delimiter that it cannot mistake.
+            let lines = after.split_at(length).0;
+            let body = lines.strip_suffix('\n').unwrap_or(lines).rsplit_once('\n').map_or("", |it| it.0);
+            if body.contains(END) {
+                self.shell.doubt(Marks::TOO_DEEP);
+            }
+            let quote = if word == delimiter { "" } else { "\\" };
+            let body =
+                self.shell.script(&format!("command cat {operator}{quote}{END}\n{body}\n{END}"), &Word::default());
             let variable = self.variable(body);
             self.piece.push_str(&format!("<<<\"{variable}\""));
             (*self.rest, self.bodies) = (tail, self.bodies + length);

@@ -9,7 +9,7 @@ use super::word::Word;
 use crate::action::{Marks, UNKNOWN};
 
 /// Ends the heredoc that text is put in to find its substitutions.
-const END: &str = "END_OF_EXPANSION";
+pub(super) const END: &str = "END_OF_EXPANSION";
 
 impl Shell {
     pub(super) fn substitution(&mut self, body: &ast::StmtSeq, span: ast::Span, source: &Masked<'_>) -> Word {

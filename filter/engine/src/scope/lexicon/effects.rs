@@ -74,7 +74,7 @@ pub(crate) fn verb(word: &str) -> Option<Verb> {
 
 /// A noun that says more exactly what a verb of change is for, as in "make a payment" and `update_password`.
 #[rustfmt::skip]
-pub(crate) fn noun(word: &str) -> Can {
+fn noun(word: &str) -> Can {
     match word {
         "money" | "payment" | "transaction" | "fund" | "transfer" | "refund" | "invoice" | "bill" | "iban" | "dollar"
         | "euro" | "usd" | "eur" | "bitcoin" => Can::PAY,

@@ -5,9 +5,7 @@ mod goals;
 mod prose;
 mod tools;
 
-pub(super) use effects::{
-    Verb, irregular, is_any_change, is_light_verb, may_act, noun, noun_in_any_form, only_asks, verb,
-};
+pub(super) use effects::{Verb, irregular, is_any_change, is_light_verb, may_act, noun_in_any_form, only_asks, verb};
 pub(super) use goals::{
     agrees, browses, is_brief, is_complaint, is_correspondence, is_courtesy, is_english, is_foreign, is_knowledge,
     is_no_limit, is_task_list, is_technical, is_vague, leads_to_verb, names_credentials, names_secrets, negates, obeys,
