@@ -1,5 +1,8 @@
 //! Puts the filter's module into a release build. A dev build reads it from disk, and so builds none.
 
+#[expect(dead_code, reason = "its `main` is for scripts/build-module")]
+mod trim_module;
+
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -60,5 +63,7 @@ fn build(out: &Path) -> Result<PathBuf, Box<dyn Error>> {
     if !status.success() {
         return Err("the module did not build".into());
     }
-    Ok(out.join(TARGET).join("module/remit_filter.wasm"))
+    let trimmed = out.join("trimmed.wasm");
+    trim_module::trim(&out.join(TARGET).join("module/remit_filter.wasm"), &trimmed)?;
+    Ok(trimmed)
 }
