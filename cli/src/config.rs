@@ -8,7 +8,7 @@ use remit_config::Config;
 pub use remit_config_file::{DESCRIPTORS, Document, Edit, TRUSTED_KEY, descriptors, load, read};
 use remit_engine::Mode;
 use remit_engine::descriptor::Report as Standing;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{agent, time};
 
@@ -16,6 +16,15 @@ pub const DEFAULT: &str = "remit.json";
 
 pub const IDENTITY: &[&str] = &["identity"];
 pub const ENABLED: &[&str] = &["intent_descriptor", "enabled"];
+
+/// Loads a config that may have no `identity` yet, since `issue` sets that, so that its other faults show.
+pub fn load_with_any_identity(path: &Path, document: &Document) -> Result<Config> {
+    let mut document = document.clone();
+    if document.value(IDENTITY).is_none() {
+        document.set(IDENTITY, json!({"source": "peer"}))?;
+    }
+    load(path, document.text().as_bytes())
+}
 
 /// Each descriptor's standing, in the config's order.
 pub fn standings(config: &Config, at: u64) -> Vec<Standing> {

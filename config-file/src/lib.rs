@@ -17,6 +17,7 @@ pub use self::row::Row;
 
 pub const BOM: char = '\u{feff}';
 pub const TRUSTED_KEY: &[&str] = &["intent_descriptor", "trusted_pubkey"];
+pub const THRESHOLDS: &[&str] = &["intent_descriptor", "on_intent_drift"];
 pub const DESCRIPTORS: &[&str] = &["intent_descriptor", "descriptors"];
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {

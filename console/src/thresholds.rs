@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Context;
-use remit_config_file::{Document, Edit};
+use remit_config_file::{Document, Edit, THRESHOLDS};
 use remit_engine::drift::{BAR, Thresholds};
 use serde::Serialize;
 use serde_json::json;
@@ -13,8 +13,6 @@ use crate::Options;
 use crate::failure::Failure;
 use crate::secrets::same;
 use crate::store::Store;
-
-const PLACE: &[&str] = &["intent_descriptor", "on_intent_drift"];
 
 /// A change that was made, or that was not needed.
 #[derive(Debug, Serialize)]
@@ -107,7 +105,7 @@ pub(crate) fn change(
     }
     if before != after {
         let set = named(&after).into_iter().filter_map(|(verb, score)| Some((verb, score?)));
-        document.set(PLACE, set.collect())?;
+        document.set(THRESHOLDS, set.collect())?;
         edit.commit(&document, |bytes| {
             remit_config_file::load(config, bytes).and_then(|_| audit("thresholds.changed"))
         })?;
@@ -116,7 +114,7 @@ pub(crate) fn change(
 }
 
 fn in_force(document: &Document) -> anyhow::Result<Thresholds> {
-    let written = document.value(PLACE).map(serde_json::from_value).transpose();
+    let written = document.value(THRESHOLDS).map(serde_json::from_value).transpose();
     let Thresholds { ask, deny, kill } = written.context("intent_descriptor.on_intent_drift")?.unwrap_or_default();
     let [ask, deny, kill] = [ask, deny, kill].map(|score| score.filter(|it| is_score(*it)));
     Ok(Thresholds { ask, deny, kill })

@@ -7,7 +7,7 @@ use ed25519_compact::PublicKey;
 use remit_engine::descriptor::{Report as Standing, Status};
 use serde_json::json;
 
-use crate::config::{self, Document, Edit};
+use crate::config::{self, Edit, load_with_any_identity};
 use crate::report::Report;
 use crate::run::registry;
 use crate::time;
@@ -98,13 +98,4 @@ impl Enable {
         }
         Ok(report)
     }
-}
-
-/// A new config has no `identity` until `issue` sets it, which should not hide its other faults.
-fn load_with_any_identity(path: &Path, document: &Document) -> Result<remit_config::Config> {
-    let mut document = document.clone();
-    if document.value(config::IDENTITY).is_none() {
-        document.set(config::IDENTITY, json!({"source": "peer"}))?;
-    }
-    config::load(path, document.text().as_bytes())
 }

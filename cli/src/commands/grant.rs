@@ -43,7 +43,7 @@ impl Grant {
             named => named,
         };
         let identity = identity.ok_or_else(agent::missing)?;
-        let agent = Agent { agent_type: identity.agent_type().into(), subject: identity.subject().into() };
+        let agent = Agent::from(&identity);
         let end_user = self.end_user.map(|name| name.trim().to_owned());
         let new = NewEnvelope { agent, end_user, grant, seconds: self.terms.expires_in };
         let envelope: Envelope = self.remote.connect(path)?.post("/envelopes", &new)?;

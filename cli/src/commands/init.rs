@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use remit_config_file::THRESHOLDS;
 use serde_json::json;
 
 use super::issue::Request;
@@ -74,8 +75,6 @@ impl Init {
         Ok(report)
     }
 }
-
-const THRESHOLDS: &[&str] = &["intent_descriptor", "on_intent_drift"];
 
 fn check_new(path: &Path, document: &Document) -> Result<()> {
     if document.value(config::TRUSTED_KEY).is_some() {

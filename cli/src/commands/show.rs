@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+use remit_config_file::Row;
 use remit_engine::descriptor::{self, Claims, Status};
 use serde_json::json;
 
 use crate::config::{self, Document};
 use crate::report::{Report, Usage};
 use crate::{agent, input, time};
-use remit_config_file::Row;
 
 /// Decode one descriptor, and say whether the config's trusted key signed it
 ///
@@ -29,10 +29,10 @@ pub struct Show {
 impl Show {
     pub fn run(self, path: &Path) -> Result<Report> {
         let document = config::read(path).and_then(|bytes| Document::parse(String::from_utf8(bytes)?));
-        let document = document.map_err(|error| format!("{error:#}"));
+
         let signed = self.find(&document)?;
         let claims = descriptor::decode(&signed).context("cannot decode the descriptor")?;
-        let standing = document.map_err(anyhow::Error::msg).and_then(|document| stand(path, document, &signed));
+        let standing = document.and_then(|document| stand(path, document, &signed));
 
         let verified = matches!(standing, Ok((true, _)));
         let signature = match &standing {
@@ -57,8 +57,8 @@ impl Show {
         Ok(report)
     }
 
-    fn find(&self, document: &Result<Document, String>) -> Result<String> {
-        let listed = document.as_ref().map_err(|error| anyhow::Error::msg(error.clone())).and_then(config::descriptors);
+    fn find(&self, document: &Result<Document>) -> Result<String> {
+        let listed = document.as_ref().map_err(|error| anyhow!("{error:#}")).and_then(config::descriptors);
         let Some(typed) = self.descriptor.as_deref().map(str::trim) else {
             return listed?.pop().context("the config holds no descriptor; run `remit issue`");
         };

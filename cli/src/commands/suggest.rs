@@ -135,10 +135,7 @@ fn load(path: &Path) -> Result<(Config, Option<Identity>)> {
         if path.try_exists()? || path != Path::new(config::DEFAULT) { input::read(path)? } else { String::new() };
     let mut document = Document::parse(text).with_context(|| format!("cannot read the config {}", path.display()))?;
     document.set(config::ENABLED, json!(true))?;
-    if document.value(config::IDENTITY).is_none() {
-        document.set(config::IDENTITY, json!({"source": "peer"}))?;
-    }
-    let config = config::load(path, document.text().as_bytes())?;
+    let config = config::load_with_any_identity(path, &document)?;
     let only = match &config.identity {
         Some(Source::Static(only)) => Some(only.clone()),
         _ => None,

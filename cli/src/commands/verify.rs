@@ -10,6 +10,8 @@ use serde_json::json;
 use crate::report::{Refusal, Report};
 use crate::{config, time};
 
+const EXPIRY_NOTICE: u64 = 7 * time::DAY;
+
 /// Load the config as the filter does, and say why each descriptor does or does not bind
 ///
 /// Exits with 1 if descriptors are enabled and none binds, or if one does not bind for any reason
@@ -63,8 +65,6 @@ impl Verify {
         (report, rows)
     }
 }
-
-const EXPIRY_NOTICE: u64 = 7 * time::DAY;
 
 fn print(row: &Row, report: &mut Report) {
     report.line(format!("[{}] {}: {}", row.position, row.status, row.reason));

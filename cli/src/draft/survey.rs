@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::{Context, Result, anyhow, bail};
 use remit_config::Config;
 use remit_engine::action::{Action, Class, Host, Path, Resource};
 use remit_engine::classes::Classes;
@@ -69,10 +70,10 @@ impl<'a> Survey<'a> {
         let decision = call.judge(self.config, None, 0, ("", None), &mut session::Memory::default());
         let added = match decision.verb {
             Verb::Allow => self.add(&call.tool, &call.actions(self.config), &place),
-            _ => Err(explain::reasons(&decision).join("; ")),
+            _ => Err(anyhow!(explain::reasons(&decision).join("; "))),
         };
         if let Err(cause) = added {
-            self.left_out.push(LeftOut { place, call: call.summary(), cause });
+            self.left_out.push(LeftOut { place, call: call.summary(), cause: cause.to_string() });
         }
     }
 
@@ -84,18 +85,18 @@ impl<'a> Survey<'a> {
         self.calls += 1;
         let tool = record.tool.as_deref().unwrap_or_default();
         if let Err(cause) = self.add_outline(tool, record, &place) {
-            self.left_out.push(LeftOut { place, call: excerpt(tool), cause });
+            self.left_out.push(LeftOut { place, call: excerpt(tool), cause: cause.to_string() });
         }
     }
 
     /// For a record without all of its arguments.
-    fn add_outline(&mut self, tool: &str, record: &Record, place: &Place) -> Result<(), String> {
+    fn add_outline(&mut self, tool: &str, record: &Record, place: &Place) -> Result<()> {
         let has = |reason: &Reason| record.reasons.iter().any(|name| name == reason.name());
         if let Some(alarm) = ALARMS.iter().find(|reason| has(reason)) {
-            return Err(alarm.explanation().into());
+            bail!(alarm.explanation());
         }
         let class =
-            |name: &String| Class::named(name).ok_or_else(|| format!("the class `{}` is unknown", excerpt(name)));
+            |name: &String| Class::named(name).with_context(|| format!("the class `{}` is unknown", excerpt(name)));
         let effects = record.classes.iter().map(class).collect::<Result<BTreeSet<_>, _>>()?;
         let sends = effects.contains(&Class::Egress);
         let is_local = effects.iter().any(|&class| class != Class::Egress);
@@ -120,15 +121,15 @@ impl<'a> Survey<'a> {
     }
 
     /// Takes in all of a call's needs, or none of them and says why.
-    fn add(&mut self, tool: &str, actions: &[Action], place: &Place) -> Result<(), String> {
+    fn add(&mut self, tool: &str, actions: &[Action], place: &Place) -> Result<()> {
         let tool = tool.trim();
         if let Some(cause) = actions.iter().find_map(danger::of).or_else(|| danger::of_name(tool)) {
-            return Err(cause);
+            bail!(cause);
         }
         if actions.iter().any(|action| action.class.is_none()) {
             // A permit lifts every limit from a tool, so one odd call must not earn it for a known one.
             if !self.is_unknown(tool) {
-                return Err("its arguments do not say what it does".into());
+                bail!("its arguments do not say what it does");
             }
             self.unclassified.insert(tool.into());
         }
