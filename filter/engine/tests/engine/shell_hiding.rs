@@ -96,7 +96,7 @@ fn a_definition_counts_though_nothing_calls_it() {
 #[test]
 fn a_definition_that_may_fail_hides_no_program() {
     assert_all_wipe("for a in $none; do rm() { :; }; done; rm -rf /\n{ rm() { :; }; } < missing; rm -rf /");
-    check("readonly c=rm⏎c=echo⏎$c a => execute +opaque");
+    check("readonly c=rm⏎c=echo⏎$c a => execute +opaque\nreadonly a=1; b=2 =>");
 }
 
 #[test]

@@ -36,6 +36,10 @@ impl Shell {
         let line_from = |at: usize| text.get(at..).and_then(|it| it.split('\n').next()).unwrap_or_default();
         let (tail, closing) = (line_from(delimiter.span.end.offset()), line_from(heredoc.body.span.end.offset()));
 
+        if !self.spend(tail.len()) {
+            return;
+        }
+
         // Bash joins continued lines before it looks for the delimiter, and the parser does not.
         let raw = slice(heredoc.body.span, source);
         if delimiter.expands_body && raw.contains("\\\n") {
@@ -48,10 +52,10 @@ impl Shell {
 
         // The parser drops a descriptor, takes `END ` for `END`, and stumbles on a second heredoc or an escaped quote.
         let before = text.get(..delimiter.span.start.offset()).unwrap_or_default().trim_end_matches([' ', '\t', '-']);
-        if before.trim_end_matches('<').ends_with(|c: char| c.is_ascii_digit() || c == '}')
+        let is_misread = before.trim_end_matches('<').ends_with(|c: char| c.is_ascii_digit() || c == '}')
             || closing.ends_with([' ', '\t'])
-            || ["<<", "\\'", "\\\""].iter().any(|it| tail.contains(it))
-        {
+            || ["<<", "\\'", "\\\""].iter().any(|it| tail.contains(it));
+        if is_misread && !source.is_reread.replace(true) {
             self.apart(|shell| shell.pieces(&source.reveal(text, None), &Word::default()));
         }
 

@@ -15,6 +15,8 @@ const MIN_HIDDEN: usize = 16;
 /// The text that the parser reads.
 pub(super) struct Masked<'a> {
     pub text: Cow<'a, str>,
+    /// It has had its second reading, in pieces.
+    pub is_reread: Cell<bool>,
     hidden: Option<Rc<[Hidden<'a>]>>,
 }
 
@@ -34,7 +36,7 @@ pub(super) enum Quoting {
 
 impl<'a> Masked<'a> {
     pub fn whole(text: &'a str) -> Self {
-        Self { text: text.into(), hidden: None }
+        Self { text: text.into(), is_reread: Cell::new(false), hidden: None }
     }
 
     pub fn new(source: &'a str) -> Self {
@@ -52,12 +54,12 @@ impl<'a> Masked<'a> {
             }
         }
         text.push_str(source.get(copied..).unwrap_or_default());
-        Self { text: text.into(), hidden: Some(hidden.into()) }
+        Self { text: text.into(), is_reread: Cell::new(false), hidden: Some(hidden.into()) }
     }
 
     /// A stretch of the masked text, to be parsed by itself.
     pub fn part(&self, text: &str) -> Self {
-        Self { text: text.to_owned().into(), hidden: self.hidden.clone() }
+        Self { text: text.to_owned().into(), is_reread: Cell::new(false), hidden: self.hidden.clone() }
     }
 
     /// Puts hidden text back into a piece that the parser found under this quoting.

@@ -63,6 +63,7 @@ pub(crate) fn analyse(command: Source<'_>, cwd: Option<&Path>, max_nesting: usiz
         uncalled: Vec::new(),
         forks: 0,
         socket: false,
+        has_constant: false,
         on_windows: false,
         written: UNKNOWN,
     };
@@ -120,6 +121,8 @@ struct Shell {
     forks: usize,
     /// A descriptor has been opened on a network connection.
     socket: bool,
+    /// A variable has been made read-only, so that setting one again may fail.
+    has_constant: bool,
     /// Text that was read as bash ran a command that only Windows has.
     on_windows: bool,
     /// The stand-in for what the current command would write to a `>(..)`.

@@ -157,7 +157,7 @@ impl Shell {
 
     /// Sets a variable, and notes what that does to the programs that inherit it.
     pub(super) fn assign(&mut self, name: &str, values: Vec<Word>) {
-        if !super::word::is_name(name) {
+        if !super::word::is_name(name) || self.has_constant && self.scope().get(Kind::Variable, name).is_some() {
             self.doubt(Marks::NONE);
         }
         values.iter().for_each(|value| self.subscript(&value.text));

@@ -45,8 +45,9 @@ fn place(word: &Word) -> Option<Path> {
 }
 
 pub fn declare(run: &mut Invocation<'_>, arguments: &Arguments<'_>) {
-    // A reference, a change of case or a refused assignment leaves a value that the command does not spell.
-    if run.name == "readonly" || run.name != "export" && arguments.has("-n -l -u -r") {
+    run.shell.has_constant |= run.name == "readonly" || arguments.has("-r");
+    // A reference or a change of case gives a variable a value that the command does not spell.
+    if run.name != "export" && arguments.has("-n -l -u") {
         run.opaque();
     }
     for word in &arguments.operands {
