@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::approval::{Case, Footprint, Inquiry, Needs, Outcome, Petition, Surroundings};
 use crate::decision::{Decision, Finding, Reason, Stage, Verb};
+use crate::descriptor::{Binding, Terms};
 use crate::dynamic::{Coherence, Dynamic, Risk};
 use crate::floor::Floor;
 use crate::session::{self, Ledger};
@@ -46,7 +47,7 @@ impl Policy {
         ledger: &mut dyn Ledger,
     ) -> Decision {
         let actions = action::classify(call, &self.knowledge);
-        let mut decision = self.compare(call, &actions, facts, ledger);
+        let (mut decision, terms) = self.compare(call, &actions, facts, ledger);
         decision.trace = self.trace(call, &actions, facts);
         decision.rules = self.floor.breaches(call, &actions);
         if !decision.rules.is_empty() {
@@ -55,12 +56,13 @@ impl Policy {
         // Otherwise nesting would be a way to hide a command from the floor.
         if actions.iter().any(|action| action.marks.contains(action::Marks::TOO_DEEP)) {
             let limit = self.knowledge.shell_nesting;
-            decision.keep_cause(&format!("the command is nested more deeply than limits.shell_nesting ({limit})"));
+            decision.keep_cause(&format!(
+                "the command is too intricate, or nested more deeply than limits.shell_nesting ({limit})"
+            ));
             decision.extend([Finding::new(Stage::Wire, Verb::Deny, Reason::Unreadable)]);
         }
-        self.judge_scope(call, &actions, facts, &mut decision);
+        self.judge_scope(terms, call, &actions, facts, &mut decision);
         decision.tainted = scope::is_tainted(&actions, facts, &self.knowledge, ledger);
-        let terms = self.terms(facts);
         let is_dynamic = terms.is_some_and(|terms| terms.dynamic);
         if decision.verb != Verb::Ask && !is_dynamic {
             return decision;
@@ -77,10 +79,10 @@ impl Policy {
             None => self.close(decision, case, Coherence::Unchecked),
             Some(question) if question.purpose.is_empty() => self.close(decision, case, Coherence::NoPurpose),
             Some(question) => {
-                let inquiry = Inquiry { exhibit: question.exhibit(call, &case), before: decision, case };
-                let mut unanswered = self.conclude(inquiry.clone(), Coherence::NoAnswer);
-                unanswered.inquiry = Some(Box::new(inquiry));
-                unanswered
+                let inquiry = Inquiry { exhibit: question.exhibit(call, &case), before: decision.clone(), case };
+                decision.extend([Finding::new(Stage::Coherence, Verb::Ask, Reason::CoherenceUnavailable)]);
+                (decision.mode, decision.inquiry) = (self.mode, Some(Box::new(inquiry)));
+                decision
             }
         }
     }
@@ -115,16 +117,22 @@ impl Policy {
 
     /// The scope that the conversation in view compiles to.
     pub fn scope<'a>(&self, facts: &Facts<'a>) -> Option<&'a scope::Scope> {
-        facts.goal?.scope(self.terms(facts).map_or(&scope::Purpose::default(), |terms| &terms.purpose))
+        facts.goal?.scope(self.intent.as_ref().and_then(|intent| intent.bind(facts).terms.ok()))
     }
 
-    fn judge_scope(&self, call: &Call<'_>, actions: &[action::Action], facts: &Facts<'_>, decision: &mut Decision) {
+    fn judge_scope(
+        &self,
+        terms: Option<&Terms>,
+        call: &Call<'_>,
+        actions: &[action::Action],
+        facts: &Facts<'_>,
+        decision: &mut Decision,
+    ) {
         let Some(goal) = facts.goal.filter(|_| self.goal_scope != scope::Mode::Off && scope::concerns(actions)) else {
             return;
         };
-        let Some(scope) = self.scope(facts) else { return };
-        let permits =
-            self.terms(facts).and_then(|terms| terms.permits(&action::ToolName::new(call.name), call.arguments));
+        let Some(scope) = goal.scope(terms) else { return };
+        let permits = terms.and_then(|terms| terms.permits(&action::ToolName::new(call.name), call.arguments));
         decision.history = scope.history;
         decision.excess = goal.difference(scope, call, actions, permits == Some(true));
         if !decision.excess.is_empty() {
@@ -135,16 +143,12 @@ impl Policy {
         }
     }
 
-    fn terms(&self, facts: &Facts<'_>) -> Option<&descriptor::Terms> {
-        self.descriptors()?.bind(facts.identity?, facts.now_ms).terms.ok()
-    }
-
     /// Judges a request's offer of a tool that the provider runs, by all that the tool could do.
     ///
     /// The floor guards the agent's own machine, so it has no say here.
     pub fn judge_declaration(&self, tool: &Call<'_>, facts: &Facts<'_>, ledger: &mut dyn Ledger) -> Decision {
         let actions = action::hosted::actions(tool, &self.knowledge);
-        let mut decision = self.compare(tool, &actions, facts, ledger);
+        let (mut decision, _) = self.compare(tool, &actions, facts, ledger);
         // An allowed offer gets no record.
         decision.trace = (decision.verb != Verb::Allow).then(|| self.trace(tool, &actions, facts)).flatten();
         decision.declared = true;
@@ -155,35 +159,34 @@ impl Policy {
         self.tracer.as_ref().map(|tracer| Box::new(tracer.trace(call, actions, facts)))
     }
 
-    /// Compares the actions with the caller's descriptor.
+    /// Compares the actions with the caller's descriptor, and gives its terms if it binds.
     fn compare(
         &self,
         call: &Call<'_>,
         actions: &[action::Action],
         facts: &Facts<'_>,
         ledger: &mut dyn Ledger,
-    ) -> Decision {
+    ) -> (Decision, Option<&Terms>) {
         let mut decision = Decision::new(Some(call.name), facts, self.mode);
         decision.classes = actions.iter().filter_map(|action| action.class).collect();
         if self.record_arguments {
             decision.keep_arguments(call, actions);
         }
-        if let Some(intent) = &self.intent {
-            let outcome = intent.judge(call, actions, facts, ledger);
-            decision.descriptor = outcome.descriptor;
-            decision.score = outcome.score;
-            decision.threshold = outcome.threshold;
-            decision.session = outcome.session;
-            decision.extend(outcome.findings);
-        }
-        decision
+        let Some(intent) = &self.intent else { return (decision, None) };
+        let Binding { jti, terms } = intent.bind(facts);
+        let outcome = intent.judge(terms, call, actions, facts, ledger);
+        decision.descriptor = jti;
+        decision.score = outcome.score;
+        decision.threshold = outcome.threshold;
+        decision.session = outcome.session;
+        decision.extend(outcome.findings);
+        (decision, terms.ok())
     }
 
     /// The decision for input that could carry a call but cannot be read.
     pub fn unreadable(&self, tool: Option<&str>, cause: &str, facts: &Facts<'_>) -> Decision {
         let mut decision = Decision::new(tool, facts, self.mode);
-        decision.descriptor =
-            self.descriptors().zip(facts.identity).and_then(|(store, identity)| store.bind(identity, facts.now_ms).jti);
+        decision.descriptor = self.intent.as_ref().and_then(|intent| intent.bind(facts).jti);
         decision.keep_cause(cause);
         decision.trace = self.tracer.as_ref().map(|tracer| Box::new(tracer.blank()));
         decision.extend([Finding::new(Stage::Wire, Verb::Deny, Reason::Unreadable)]);

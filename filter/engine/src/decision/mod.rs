@@ -59,7 +59,7 @@ pub struct Decision {
     pub risk_rules: Vec<&'static Rule>,
     /// From 0 to 100, if the coherence check ran.
     pub coherence: Option<u8>,
-    /// Set when the coherence check is yet to answer. Until it does, this is the decision for no answer.
+    /// Set when the coherence check is yet to answer. Until [`crate::Policy::conclude`], the verb is ask.
     pub inquiry: Option<Box<Inquiry>>,
     /// Set while the verb is ask and a human could lift it.
     pub petition: Option<Box<Petition>>,
@@ -198,8 +198,6 @@ impl Stage {
         Self::Drift,
         Self::Floor,
         Self::Scope,
-        Self::Dynamic,
-        Self::Coherence,
         Self::Dynamic,
         Self::Coherence,
     ];

@@ -10,6 +10,7 @@ mod terms;
 pub use claims::{AccessMode, Agent, Claims, Limit, Permit, UserTurns};
 
 pub use report::{Report, Status};
+pub(crate) use store::Binding;
 pub use store::Store;
 pub(crate) use terms::Terms;
 

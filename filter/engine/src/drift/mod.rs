@@ -3,8 +3,6 @@
 mod axes;
 mod score;
 
-use std::sync::Arc;
-
 use serde::Deserialize;
 
 pub use score::{BAR, Thresholds};
@@ -12,7 +10,7 @@ pub use score::{BAR, Thresholds};
 use crate::action::{Action, ToolName};
 use crate::classes::Classes;
 use crate::decision::Finding;
-use crate::descriptor::{Store, Terms};
+use crate::descriptor::{Binding, Store, Terms};
 use crate::session::{self, Ledger};
 use crate::{Call, Facts, Reason, Stage, Verb};
 
@@ -32,19 +30,20 @@ pub struct Intent {
 }
 
 impl Intent {
+    pub(crate) fn bind(&self, facts: &Facts<'_>) -> Binding<'_> {
+        let unknown = Binding { jti: None, terms: Err(Reason::NoIdentity) };
+        facts.identity.map_or(unknown, |identity| self.store.bind(identity, facts.now_ms))
+    }
+
     pub(crate) fn judge(
         &self,
+        terms: Result<&Terms, Reason>,
         call: &Call<'_>,
         actions: &[Action],
         facts: &Facts<'_>,
         ledger: &mut dyn Ledger,
     ) -> Outcome {
         let mut outcome = Outcome::default();
-        let terms = (facts.identity.ok_or(Reason::NoIdentity)).and_then(|identity| {
-            let binding = self.store.bind(identity, facts.now_ms);
-            outcome.descriptor = binding.jti;
-            binding.terms
-        });
         match terms {
             Ok(terms) => {
                 let drifts = self.compare(terms, call, actions, &mut outcome);
@@ -129,7 +128,7 @@ impl Fallback {
 #[derive(Default)]
 pub(crate) struct Outcome {
     pub(crate) findings: Vec<Finding>,
-    pub(crate) descriptor: Option<Arc<str>>,
+
     pub(crate) score: f64,
     pub(crate) threshold: Option<f64>,
     pub(crate) session: Option<session::Total>,

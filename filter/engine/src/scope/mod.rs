@@ -38,6 +38,7 @@ use self::difference::Judging;
 use self::evidence::Evidence;
 use crate::Call;
 use crate::action::{Action, Class, Sensitivity};
+use crate::descriptor::Terms;
 
 /// Whether any scope could fail to hold these actions. Ordinary reads, which are most calls, need none compiled.
 pub(crate) fn concerns(actions: &[Action]) -> bool {
@@ -99,8 +100,10 @@ pub struct Goal<'a> {
 }
 
 impl<'a> Goal<'a> {
-    pub(crate) fn scope(self, purpose: &Purpose) -> Option<&'a Scope> {
-        self.memo.scope.get_or_init(|| self.with(Detail::Speech, |it| Scope::compile(it, purpose))).as_ref()
+    pub(crate) fn scope(self, terms: Option<&Terms>) -> Option<&'a Scope> {
+        let compile =
+            |it: &Conversation<'_>| Scope::compile(it, terms.map_or(&Purpose::default(), |terms| &terms.purpose));
+        self.memo.scope.get_or_init(|| self.with(Detail::Speech, compile)).as_ref()
     }
 
     /// How a call goes beyond its scope.

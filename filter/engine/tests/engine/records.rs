@@ -91,3 +91,8 @@ proptest! {
         prop_assert_eq!(decision.refusal().matches('`').count(), 2);
     }
 }
+
+#[test]
+fn each_stage_is_listed_once() {
+    assert!(remit_engine::Stage::ALL.is_sorted_by(|a, b| a < b));
+}
