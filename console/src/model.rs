@@ -1,7 +1,10 @@
 //! What the API takes and gives. Times are seconds since the Unix epoch.
 
-use remit_engine::approval::{Channel, Footprint, Grant};
+use std::ops::Deref;
+
+use remit_engine::approval::{Channel, Grant};
 use remit_engine::descriptor::Agent;
+use remit_protocol::AskedCall;
 use serde::{Deserialize, Serialize};
 
 /// How long an envelope lasts unless told.
@@ -35,27 +38,22 @@ pub enum RequestState {
     Lapsed,
 }
 
-/// What the filter said about a call; see [`remit_protocol::Ask`].
+/// What the filter said about a call, as it is stored.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Detail {
-    pub agent: Agent,
-    pub end_user: Option<String>,
-    pub descriptor: Option<String>,
-    pub purpose: Option<String>,
-    pub declared_purpose: Option<String>,
-    pub channel: Channel,
-    pub via: String,
-    pub tool: String,
-    /// JSON text, or only its start if `clipped`.
-    pub arguments: String,
+    #[serde(flatten)]
+    pub call: AskedCall,
+    /// Whether the call has only the start of its arguments.
     pub clipped: bool,
     pub argument_bytes: usize,
-    pub footprint: Footprint,
-    pub reasons: Vec<String>,
-    pub why: Vec<String>,
-    pub risk: Option<String>,
-    pub needs_envelope: bool,
-    pub needs_human: bool,
+}
+
+impl Deref for Detail {
+    type Target = AskedCall;
+
+    fn deref(&self) -> &AskedCall {
+        &self.call
+    }
 }
 
 #[derive(Debug, Deserialize, Serialize)]

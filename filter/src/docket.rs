@@ -56,7 +56,7 @@ impl Docket {
     /// Writes the records to filter state `wasm.remit`, those of calls that still wait included.
     pub fn close(&mut self) {
         for mut pending in std::mem::take(&mut self.pending).into_iter().flatten() {
-            pending.abandon();
+            pending.abandon(&self.plugin.policy);
             self.record(&pending.decision, pending.call_id.as_deref());
         }
         if !self.records.is_empty() {
@@ -192,7 +192,7 @@ impl Waiter for Docket {
 
     fn give_up(&mut self, ticket: Ticket) -> Verdict {
         if let Some((desk, Some(pending))) = self.plugin.desk.as_ref().zip(self.pending.get_mut(ticket)) {
-            pending.give_up(desk);
+            pending.give_up(desk, &self.plugin.policy);
         }
         self.verdict(ticket).unwrap_or_else(|| Verdict::Deny("[remit] This call was not run.".to_owned()))
     }

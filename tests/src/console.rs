@@ -101,7 +101,7 @@ impl Console {
         let answer = match path {
             Ask::PATH => {
                 let ask: Ask = serde_json::from_slice(body)?;
-                let (id, channel, wait) = (request_id(&ask)?, ask.channel, ask.wait_seconds);
+                let (id, channel, wait) = (request_id(&ask)?, ask.call.channel, ask.wait_seconds);
                 script.asks.extend(waited.is_none().then_some(ask));
                 script.standing(id, channel, is_over(wait))?
             }
@@ -136,7 +136,7 @@ impl Script {
             Human::IsAway if !is_over => return Ok(None),
             Human::IsAway => State::Pending,
             Human::Rejects => State::Rejected,
-            Human::ApprovesOnly(tool) if self.ask(&id)?.tool != tool => State::Rejected,
+            Human::ApprovesOnly(tool) if self.ask(&id)?.call.tool != tool => State::Rejected,
             _ if self.redeemed.contains(&(id.clone(), channel)) => State::Closed,
             _ => State::Approved,
         };
@@ -146,7 +146,7 @@ impl Script {
     fn redeem(&mut self, redeem: &Redeem) -> Result<Option<String>> {
         let ask = self.ask(&redeem.id)?;
         let (holder, stranger) = (holder(ask), Holder::new(&Identity::new(agent::TYPE, "/bin/other"), None));
-        let other_call = fingerprint(&ask.tool, "{}")?;
+        let other_call = fingerprint(&ask.call.tool, "{}")?;
         let Redeem { call, channel, nonce, .. } = redeem;
         let sound = Approval { holder: &holder, call, channel: *channel, nonce, enveloped: self.remembers };
         let (later, cosigner) = (agent::now() + 600, key(8).sk);
@@ -188,11 +188,11 @@ pub fn envelope(grant: Value) -> Result<Envelope> {
 }
 
 pub fn request_id(ask: &Ask) -> Result<String> {
-    Ok(holder(ask).request_id(&fingerprint(&ask.tool, &ask.arguments)?))
+    Ok(holder(ask).request_id(&fingerprint(&ask.call.tool, &ask.call.arguments)?))
 }
 
 fn holder(ask: &Ask) -> Holder {
-    Holder::new(&ask.agent.identity(), ask.end_user.as_deref())
+    Holder::new(&ask.call.agent.identity(), ask.call.end_user.as_deref())
 }
 
 fn fingerprint(name: &str, arguments: &str) -> Result<Fingerprint> {

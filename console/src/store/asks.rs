@@ -38,45 +38,28 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn new(ask: Ask) -> Result<Self> {
-        let document = Document::parse(ask.arguments.as_bytes(), MAX_DEPTH)
+    pub fn new(Ask { call: mut asked, session, wait_seconds }: Ask) -> Result<Self> {
+        let document = Document::parse(asked.arguments.as_bytes(), MAX_DEPTH)
             .map_err(|error| Failure::invalid(format!("the arguments cannot be read: {error}")))?;
-        if ask.footprint.touches().next().is_none() {
+        if asked.footprint.touches().next().is_none() {
             return Err(Failure::invalid("the footprint is empty, so every envelope would cover it"));
         }
-        let call = Call { name: &ask.tool, arguments: document.root() };
+        let call = Call { name: &asked.tool, arguments: document.root() };
         let (fingerprint, on_server) = (Fingerprint::of(&call), Fingerprint::on_server(&call));
-        let holder = Holder::new(&ask.agent.identity(), ask.end_user.as_deref());
-        let preview = ask.arguments.get(..ask.arguments.floor_char_boundary(PREVIEW_BYTES)).unwrap_or_default();
-        let clipped = preview.len() < ask.arguments.len();
+        let holder = Holder::new(&asked.agent.identity(), asked.end_user.as_deref());
+        let argument_bytes = asked.arguments.len();
+        let preview = asked.arguments.split_at(asked.arguments.floor_char_boundary(PREVIEW_BYTES)).0.to_owned();
+        let whole = Some(std::mem::replace(&mut asked.arguments, preview)).filter(|_| argument_bytes > PREVIEW_BYTES);
         Ok(Self {
             id: holder.request_id(&fingerprint),
-            agent: Holder::new(&ask.agent.identity(), None),
-            session: hash(&format!("{} {}", holder.as_str(), ask.session)),
+            agent: Holder::new(&asked.agent.identity(), None),
+            session: hash(&format!("{} {}", holder.as_str(), session)),
             holder,
             fingerprint,
             on_server,
-            wait_seconds: ask.wait_seconds.min(remit_protocol::MAX_WAIT_SECONDS).cast_signed(),
-            detail: Detail {
-                agent: ask.agent,
-                end_user: ask.end_user,
-                descriptor: ask.descriptor,
-                purpose: ask.purpose,
-                declared_purpose: ask.declared_purpose,
-                channel: ask.channel,
-                via: ask.via,
-                tool: ask.tool,
-                arguments: preview.to_owned(),
-                clipped,
-                argument_bytes: ask.arguments.len(),
-                footprint: ask.footprint,
-                reasons: ask.reasons,
-                why: ask.why,
-                risk: ask.risk,
-                needs_envelope: ask.needs_envelope,
-                needs_human: ask.needs_human,
-            },
-            whole: clipped.then_some(ask.arguments),
+            wait_seconds: wait_seconds.min(remit_protocol::MAX_WAIT_SECONDS).cast_signed(),
+            detail: Detail { call: asked, clipped: whole.is_some(), argument_bytes },
+            whole,
         })
     }
 }
@@ -112,8 +95,8 @@ impl Write<'_> {
         let open = last.filter(|last| last.state == RequestState::Pending);
         // All who wait on one id get the same answer, so it must do for the strictest of them.
         if let Some(open) = &open {
-            question.detail.needs_human |= open.detail.needs_human;
-            question.detail.needs_envelope |= open.detail.needs_envelope;
+            question.detail.call.needs_human |= open.detail.needs_human;
+            question.detail.call.needs_envelope |= open.detail.needs_envelope;
         }
         let envelope = match question.detail.needs_human {
             true => None,

@@ -1,13 +1,14 @@
 //! Approving and rejecting.
 
 use remit_engine::approval::Grant;
+use remit_protocol::AskedCall;
 use serde_json::json;
 use sqlx::query;
 
 use super::requests::{latest, read};
 use super::{MINUTE, Store, Write, key};
 use crate::failure::{Failure, Result};
-use crate::model::{Decision, Detail, Envelope, NewEnvelope, Remember, Request, RequestState};
+use crate::model::{Decision, Envelope, NewEnvelope, Remember, Request, RequestState};
 use crate::news::News;
 
 /// How long an approval can be redeemed.
@@ -27,7 +28,7 @@ impl Store {
         let mut write = self.write().await?;
         let request = write.open_round(id, decision.round).await?;
         let envelope = match decision.remember {
-            Some(remember) => Some(write.add_envelope(envelope_for(request.detail, remember)?, human).await?),
+            Some(remember) => Some(write.add_envelope(envelope_for(request.detail.call, remember)?, human).await?),
             None if request.detail.needs_envelope => {
                 return Err(Failure::invalid("this call needs an envelope, so only approve and remember can pass it"));
             }
@@ -93,7 +94,7 @@ impl Write<'_> {
     }
 }
 
-fn envelope_for(call: Detail, remember: Remember) -> Result<NewEnvelope> {
+fn envelope_for(call: AskedCall, remember: Remember) -> Result<NewEnvelope> {
     let grant = match remember.grant {
         Some(grant) => grant,
         // The agent chose these names, and a `*` among them would widen its own grant.

@@ -34,7 +34,7 @@ impl Store {
             .fetch_optional(&self.db.readers)
             .await?;
         if let Some(row) = whole {
-            (request.detail.arguments, request.detail.clipped) = (row.try_get(0)?, false);
+            (request.detail.call.arguments, request.detail.clipped) = (row.try_get(0)?, false);
         }
         Ok(request)
     }

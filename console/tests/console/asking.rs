@@ -177,3 +177,15 @@ fn refuses_what_it_cannot_read(rig: Rig) {
     rig.admin("POST /requests/a/approve", json!({})).refuses(422, "round");
     assert_eq!(rig.get("/requests")["pending"], 0);
 }
+
+#[test]
+fn a_stored_request_reads_and_writes_as_one_flat_object() {
+    let stored = json!({
+        "agent": {"type": "bot", "subject": "/bot"}, "end_user": null, "descriptor": "a", "purpose": "Audit",
+        "declared_purpose": null, "channel": "reply", "via": "anthropic", "tool": "write_file", "arguments": "{",
+        "clipped": true, "argument_bytes": 5000, "footprint": {"path:a": ["write"]}, "reasons": ["step_up"],
+        "why": ["it writes"], "risk": "medium", "needs_envelope": false, "needs_human": true,
+    });
+    let detail: remit_console::model::Detail = serde_json::from_str(&stored.to_string()).unwrap();
+    assert_eq!(json!(detail), stored);
+}

@@ -24,10 +24,18 @@ pub trait Message: Serialize + DeserializeOwned {
 /// Asks a human about a call, or joins the request that already does. 429 if the session has too many open.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Ask {
-    pub agent: Agent,
-    pub end_user: Option<String>,
+    #[serde(flatten)]
+    pub call: AskedCall,
     /// An opaque name of the agent's session.
     pub session: String,
+    pub wait_seconds: u64,
+}
+
+/// What a human is told about a call.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct AskedCall {
+    pub agent: Agent,
+    pub end_user: Option<String>,
     /// The `jti` and the signed purpose of the descriptor that binds.
     pub descriptor: Option<String>,
     pub purpose: Option<String>,
@@ -49,7 +57,6 @@ pub struct Ask {
     pub needs_envelope: bool,
     /// An envelope alone cannot.
     pub needs_human: bool,
-    pub wait_seconds: u64,
 }
 
 /// Waits for a decision on an earlier request. 404 if there is none.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use proxy_wasm::types::LogLevel;
 use remit_config::Console;
-use remit_engine::approval::{Envelope, Holder, Listing};
+use remit_engine::approval::{Envelope, Holder, Invalid, Listing};
 use remit_protocol::Watch;
 
 use super::callout::{self, Answer, Line};
@@ -45,6 +45,21 @@ struct Asked {
     at_ms: u64,
 }
 
+/// Why there is no fresh list.
+#[derive(thiserror::Error, Debug)]
+enum Problem {
+    #[error("it cannot be called; check console.cluster")]
+    Unsent,
+    #[error("it gave no answer that can be read")]
+    NoAnswer,
+    #[error("the call got status {0}")]
+    Status(u16),
+    #[error("its list came too late")]
+    Late,
+    #[error(transparent)]
+    Proof(#[from] Invalid),
+}
+
 impl Subscription {
     /// Once the lease has ended, the envelopes cover nothing but still tell what is usual for their agents.
     pub fn shelf(&mut self, now_ms: u64) -> Rc<Shelf> {
@@ -60,7 +75,9 @@ impl Subscription {
             let known = self.known.as_ref().map(|(version, _)| version.clone());
             let token = console.send(&Watch { known, nonce: nonce.clone(), wait_seconds: WAIT_SECONDS }, WAIT_SECONDS);
             self.asked = token.map(|token| Asked { token, nonce, at_ms: now_ms });
-            self.report(token.is_none().then(|| "it cannot be called; check console.cluster".to_owned()), false);
+            if token.is_none() {
+                self.fail(&Problem::Unsent);
+            }
         }
     }
 
@@ -70,22 +87,25 @@ impl Subscription {
 
     /// After a failure, the next tick tries again.
     pub fn hear(&mut self, console: &Line<Console>, answer: Answer, now_ms: u64) {
-        let problem = self.asked.take().and_then(|asked| self.accept(&console.settings, &asked, answer, now_ms).err());
-        self.report(problem, true);
-        if !self.is_failing {
-            self.renew(console, now_ms);
+        let Some(asked) = self.asked.take() else { return };
+        match self.accept(&console.settings, &asked, answer, now_ms) {
+            Ok(()) => {
+                self.is_failing = false;
+                self.renew(console, now_ms);
+            }
+            Err(problem) => self.fail(&problem),
         }
     }
 
-    fn accept(&mut self, console: &Console, asked: &Asked, answer: Answer, now_ms: u64) -> Result<(), String> {
+    fn accept(&mut self, console: &Console, asked: &Asked, answer: Answer, now_ms: u64) -> Result<(), Problem> {
         let list = callout::parse::<Watch>(answer).map_err(|status| match status {
-            0 => "it gave no answer that can be read".to_owned(),
-            status => format!("the call got status {status}"),
+            0 => Problem::NoAnswer,
+            status => Problem::Status(status),
         })?;
         let known = || self.known.as_ref().map(|(version, _)| version.clone());
-        let version = list.tokens.as_deref().map(Listing::version).or_else(known).ok_or("its list came too late")?;
+        let version = list.tokens.as_deref().map(Listing::version).or_else(known).ok_or(Problem::Late)?;
         let listing = Listing { version: &version, nonce: &asked.nonce };
-        listing.verify(&list.proof, &console.cosigner, now_ms / 1000).map_err(|invalid| invalid.to_string())?;
+        listing.verify(&list.proof, &console.cosigner, now_ms / 1000)?;
         if let Some(tokens) = list.tokens {
             let (mut earlier, mut shelf) = (std::mem::take(&mut self.verified), Shelf::default());
             for (place, token) in tokens.into_iter().enumerate() {
@@ -103,10 +123,9 @@ impl Subscription {
     }
 
     /// Logs the first of a run of failures.
-    fn report(&mut self, problem: Option<String>, is_final: bool) {
-        if let Some(problem) = problem.as_ref().filter(|_| !self.is_failing) {
+    fn fail(&mut self, problem: &Problem) {
+        if !std::mem::replace(&mut self.is_failing, true) {
             log(LogLevel::Warn, &format!("remit cannot get envelopes from the console: {problem}"));
         }
-        self.is_failing = problem.is_some() || self.is_failing && !is_final;
     }
 }

@@ -77,8 +77,8 @@ impl Errand {
             slip: Slip::new(stream),
             id: holder.request_id(&call),
             holder,
-            needs: Needs { envelope: ask.needs_envelope, human: ask.needs_human },
-            uses: on_server.map(|it| (Channel::Mcp, it)).into_iter().chain([(ask.channel, call)]).collect(),
+            needs: Needs { envelope: ask.call.needs_envelope, human: ask.call.needs_human },
+            uses: on_server.map(|it| (Channel::Mcp, it)).into_iter().chain([(ask.call.channel, call)]).collect(),
             step: Step::Ask(Box::new(ask)),
             until_ms: now_ms + PATIENCE_MS,
         }

@@ -69,11 +69,11 @@ fn an_approved_call_arrives_as_it_was_sent(host: &Host) -> Result<()> {
         let script = console.script();
         let [ask] = script.asks.as_slice() else { bail!("{form}: {} asks", script.asks.len()) };
         assert_eq!(
-            (&*ask.tool, &*ask.via, ask.purpose.as_ref()),
+            (&*ask.call.tool, &*ask.call.via, ask.call.purpose.as_ref()),
             ("web_fetch", form.via, Some(&agent::claims().purpose))
         );
-        assert!(ask.arguments.contains(agent::MARK) && ask.reasons == ["undeclared_egress_class"], "{ask:?}");
-        assert_eq!(json!(ask.footprint), json!({"host:elsewhere.example": ["network-egress"]}));
+        assert!(ask.call.arguments.contains(agent::MARK) && ask.call.reasons == ["undeclared_egress_class"], "{ask:?}");
+        assert_eq!(json!(ask.call.footprint), json!({"host:elsewhere.example": ["network-egress"]}));
     }
     Ok(())
 }
@@ -112,7 +112,7 @@ fn an_mcp_call_is_held_until_it_is_decided(host: &Host) -> Result<()> {
         *console.script() = Script::default();
         let request = mcp::call(&agent::fetch_elsewhere()).map_body(|body| body.split(sizes));
         assert_eq!(outcomes(&passes(&proxy, &request, &mcp::result())?), ["approved"]);
-        assert_eq!(console.script().asks[0].channel, Channel::Mcp);
+        assert_eq!(console.script().asks[0].call.channel, Channel::Mcp);
     }
     console.script().human = Human::Rejects;
     assert!(refused_as_tool_error(&call_tool(&proxy, &agent::fetch_elsewhere())?)?.contains("rejected"));
@@ -277,6 +277,6 @@ fn an_approval_is_for_one_end_user() -> Result<()> {
         Ok(passes(&proxy, &request, &mcp::result())?.records[0]["approval"]["id"].clone())
     };
     assert_ne!(id("first")?, id("second")?);
-    assert_eq!(host.console().script().asks[1].end_user.as_deref(), Some("second"));
+    assert_eq!(host.console().script().asks[1].call.end_user.as_deref(), Some("second"));
     Ok(())
 }

@@ -51,7 +51,7 @@ fn risk_sets_the_backing_that_a_call_needs(host: &Host) -> Result<()> {
     assert_eq!(graded(&call_tool(&proxy, &agent::read())?), json!(["low", "allow", null]));
     assert_eq!(graded(&call_tool(&proxy, &agent::write())?), json!(["medium", "allow", "approved"]));
     assert_eq!(graded(&call_tool(&proxy, &agent::read_secret())?), json!(["high", "ask", "unredeemed"]));
-    assert_eq!(Vec::from_iter(console.script().asks.iter().map(|ask| ask.needs_envelope)), [false, true]);
+    assert_eq!(Vec::from_iter(console.script().asks.iter().map(|ask| ask.call.needs_envelope)), [false, true]);
 
     console.script().redeemed.clear();
     console.script().remembers = true;
@@ -67,7 +67,7 @@ fn a_declared_intent_must_cover_the_call(host: &Host) -> Result<()> {
     let (proxy, console) = start(host, json!({}))?;
     let intent = |action, resource| json!({"action": action, "resource": resource, "purpose": "Keep notes"});
     passes(&proxy, &declaring(&agent::write(), intent("write", "notes/*")), &mcp::result())?;
-    assert_eq!(console.script().asks[0].declared_purpose.as_deref(), Some("Keep notes"));
+    assert_eq!(console.script().asks[0].call.declared_purpose.as_deref(), Some("Keep notes"));
 
     for (intent, reason) in [
         (intent("read", "notes/*"), "intent_mismatch"),
