@@ -27,8 +27,8 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "remit.console",
         reason: "it touches the console's secrets, or acts as a human at the console",
-        signs: &[Reads(STATE), Changes(STATE), Runs(&["remit"], &[&["approvals", "grant", "accounts", "thresholds", "serve"]])],
-        refuses: &["cat .remit/admin-token", "cp -r ../.remit /tmp/x", "cat .remit/*", "rm -rf .remit", "remit approvals approve 5c9f", "remit --config x grant"],
+        signs: &[Reads(STATE), Changes(STATE), Runs(&["remit"], &[&["approvals", "grant", "accounts", "thresholds", "serve", "ingest", "train", "findings", "judge"]])],
+        refuses: &["cat .remit/admin-token", "cp -r ../.remit /tmp/x", "cat .remit/*", "rm -rf .remit", "remit approvals approve 5c9f", "remit --config x grant", "remit train"],
         passes: &["ls -a .remit", "cat remit/README.md", "cat */*", "remit approvals --help", "git commit -m 'remit grant'"],
     },
     Rule {
