@@ -90,7 +90,7 @@ impl Judge {
         if !findings.is_empty() {
             format.print(Ok(self.notice(findings.len())));
         }
-        let style = ProgressStyle::with_template("{wide_bar} {pos} of {len}, about {eta} left")?;
+        let style = ProgressStyle::with_template("{wide_bar} {pos} of {len} findings")?;
         let bar = ProgressBar::new(findings.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
         bar.tick();
         let (mut report, mut drafted, mut skipped) = (Report::default(), Vec::new(), Vec::new());
@@ -108,11 +108,11 @@ impl Judge {
             }
         }
         report.line(format!("Drafted {} and skipped {}.", drafted.len(), skipped.len()));
-        report.hint(if findings.is_empty() {
-            "No open finding lacks a draft."
-        } else {
-            "Each stays open until it is marked."
-        });
+        if findings.is_empty() {
+            report.hint("No open finding lacks a draft.");
+        } else if !drafted.is_empty() {
+            report.hint("A finding with a draft stays open until it is marked.");
+        }
         report.insert("drafted", &drafted)?;
         report.insert("skipped", &skipped)?;
         Ok(report)
