@@ -2,10 +2,13 @@
 
 import gzip
 import json
+import select
+import socket
 import time
 import urllib.error
 import urllib.request
 import uuid
+from contextlib import ExitStack, suppress
 
 import grpc
 import pytest
@@ -15,7 +18,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
     ExportLogsServiceResponse,
 )
 
-from rig import free_port
+from rig import free_port, until
 
 PROTOBUF = {"content-type": "application/x-protobuf"}
 EXPORT = "/opentelemetry.proto.collector.logs.v1.LogsService/Export"
@@ -150,9 +153,27 @@ def test_refuses_with_the_cause(console):
         (gzip.compress(bytes(3 << 20)), packed, 413, "2 MiB"),
     ]:
         answer = post(console, body, headers)
-        assert answer[0] == status and cause.encode() in answer[1], answer
+        assert answer[0] == status, answer
+        assert cause.encode() in answer[1]
     with pytest.raises(grpc.RpcError) as refusal:
         by_grpc(console, sound, {})
     assert refusal.value.code() == grpc.StatusCode.UNAUTHENTICATED
     assert "filter's credential" in refusal.value.details()
     console.awaits(0)
+
+
+def test_unfinished_exports_take_bounded_room_and_give_it_back(console):
+    head = f"POST /v1/logs HTTP/1.1\r\nhost: console\r\ncontent-length: {2 << 20}\r\n\r\n".encode()
+    with ExitStack() as connections:
+        stalled = []
+        for _ in range(34):
+            stalled.append(
+                connections.enter_context(socket.create_connection(("127.0.0.1", console.port)))
+            )
+            with suppress(ConnectionError):
+                stalled[-1].sendall(head + bytes((2 << 20) - 1))
+        refused, _, _ = select.select(stalled, [], [], 20)
+        assert refused[0].recv(12) == b"HTTP/1.1 503"
+    message = export(log("x" * (8 << 20), decisions=json.dumps([record()])))
+    until(lambda: post(console, message, bearer(console))[0] == 200, "room")
+    console.awaits(1)

@@ -1,4 +1,4 @@
-"""Records reach a real console from real Envoy under each rendered config, and change no verdict."""
+"""Under each rendered config, records reach a console from real Envoy and change no verdict."""
 
 import json
 import os
@@ -113,10 +113,12 @@ def test_records_arrive_and_are_kept_once(rendered, console):
 
 
 def test_records_wait_for_a_console_that_restarts(rendered, console):
+    written = exported(rendered, "written")
     retries = rendered.stat("cluster.remit-records.upstream_rq_retry")
     turn(url(rendered), READ)
     until(lambda: rendered.stat("cluster.remit-records.upstream_rq_retry") > retries, "a retry")
     with console.running():
+        until(lambda: exported(rendered, "written") > written, "Envoy's count")
         console.awaits(1)
 
 

@@ -5,13 +5,16 @@ mod messages;
 mod transport;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
-use axum::body::to_bytes;
+use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::routing::post;
-use tokio::sync::Semaphore;
+use futures_util::StreamExt;
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 
 use self::batch::Batch;
 use self::messages::{ExportResponse, PartialSuccess};
@@ -22,8 +25,9 @@ use crate::failure::{Failure, Result};
 /// For an export whose credential is inside, and so is read for anybody. Envoy's are at most one exchange, which has up
 /// to 1 MiB of records, past 16 KiB.
 const MAX_UNPROVEN_BYTES: usize = 2 << 20;
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Bounds what exports may take while the database is slow. A sender that is turned away tries again.
+/// Bounds what exports may take while their senders or the database are slow. A sender that is turned away tries again.
 pub struct Room {
     /// A permit for each byte that waits.
     bytes: Semaphore,
@@ -54,15 +58,10 @@ async fn export(app: &App, transport: Transport, request: Request) -> Result<Exp
     }
     let limit = if is_proven { MAX_BATCH_BYTES } else { MAX_UNPROVEN_BYTES };
     // Before any wait: a body left unread would use up the window of a connection that held calls may share.
-    let body = to_bytes(body, limit).await.map_err(|_| too_large(limit))?;
-    let reserve = |bytes: usize| {
-        let permit = app.room.bytes.try_acquire_many(bytes as u32);
-        permit.map_err(|_| Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the console is behind with its records"))
-    };
-    let _packed = reserve(body.len())?;
-
+    let received = timeout(BODY_TIMEOUT, app.room.receive(body, limit)).await;
+    let (body, _packed) = received.map_err(|_| unavailable("the export took too long to arrive"))??;
     let message = app.room.decode(move || transport.unpack(&head.headers, body, limit)).await??;
-    let _unpacked = reserve(message.len())?;
+    let _unpacked = app.room.reserve(message.len())?;
     if !is_proven {
         let message = message.clone();
         app.check_filter(app.room.decode(move || batch::credential(message)).await?.as_deref()).await?;
@@ -87,9 +86,32 @@ async fn export(app: &App, transport: Transport, request: Request) -> Result<Exp
 }
 
 impl Room {
+    /// A body, and the room that it takes.
+    async fn receive(&self, body: Body, limit: usize) -> Result<(Bytes, SemaphorePermit<'_>)> {
+        let (mut chunks, mut bytes, mut room) = (body.into_data_stream(), Vec::new(), self.reserve(0)?);
+        while let Some(chunk) = chunks.next().await.transpose().map_err(|_| unavailable("the export broke off"))? {
+            if bytes.len() + chunk.len() > limit {
+                return Err(too_large(limit));
+            }
+            room.merge(self.reserve(chunk.len())?);
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok((bytes.into(), room))
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<SemaphorePermit<'_>> {
+        self.bytes
+            .try_acquire_many(bytes.try_into()?)
+            .map_err(|_| unavailable("the console is behind with its records"))
+    }
+
     /// Away from the threads that answer held calls.
     async fn decode<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         let _turn = self.decoders.acquire().await?;
         Ok(tokio::task::spawn_blocking(work).await?)
     }
+}
+
+fn unavailable(message: &str) -> Failure {
+    Failure::new(StatusCode::SERVICE_UNAVAILABLE, message)
 }
