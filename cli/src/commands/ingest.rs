@@ -1,5 +1,6 @@
 //! `remit ingest`
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
@@ -19,6 +20,8 @@ use crate::report::{Report, Usage};
 
 /// The summary names this many faults, and counts the rest.
 const MAX_FAULTS: usize = 20;
+/// How many batches are read while one is sent. A pipe gives little at a time, and each request costs a write to disk.
+const READ_AHEAD: usize = 16;
 /// Ctrl-C ends the pipe's writer too, and what it wrote last may still be on its way.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -107,13 +110,24 @@ fn send(files: &[PathBuf], sender: &Sender, tell: &SyncSender<News>) -> Result<(
     sender.send("")?;
     for path in files {
         let name = file::name(path);
-        let unreadable = || format!("cannot read {name}");
-        let mut log = Log::new(file::open(path).with_context(unreadable)?);
-        while let Some(batch) = log.batch().with_context(unreadable)? {
+        let ((queue, waiting), path) = (mpsc::sync_channel(READ_AHEAD), path.clone());
+        let reader = thread::spawn(move || read(&path, &queue));
+        while let Some(batch) = Batch::gather(&waiting) {
             let send =
                 |first| sender.send(&batch.text).with_context(|| format!("cannot send {name} from line {first}"));
             let receipt = batch.numbers.first().map(send).transpose()?;
             drop(tell.send(News::Sent { file: name.to_string(), batch, receipt }));
+        }
+        reader.join().unwrap_or_else(|panic| resume_unwind(panic)).with_context(|| format!("cannot read {name}"))?;
+    }
+    Ok(())
+}
+
+fn read(path: &Path, queue: &SyncSender<Batch>) -> Result<()> {
+    let mut log = Log::new(file::open(path)?);
+    while let Some(batch) = log.batch()? {
+        if !batch.numbers.is_empty() || !batch.overlong.is_empty() {
+            queue.send(batch)?;
         }
     }
     Ok(())
@@ -130,8 +144,9 @@ impl Totals {
         let too_long = |&line| (line, format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20));
         let refused =
             faults.into_iter().filter_map(|fault| Some((*batch.numbers.get(fault.line.checked_sub(1)?)?, fault.cause)));
-        // Only a batch's first line can be too long.
-        let faults = batch.overlong.iter().map(too_long).chain(refused).take(MAX_FAULTS - self.faults.len());
+        let mut faults = Vec::from_iter(batch.overlong.iter().map(too_long).chain(refused));
+        faults.sort_by_key(|(line, _)| *line);
+        let faults = faults.into_iter().take(MAX_FAULTS - self.faults.len());
         self.faults.extend(faults.map(|(line, cause)| BadLine { place: Place { file: file.into(), line }, cause }));
     }
 

@@ -1,6 +1,7 @@
 //! Cuts a log into batches of its records, in bounded memory.
 
 use std::io::{BufRead, BufReader, Read};
+use std::sync::mpsc::Receiver;
 
 use anyhow::Result;
 use remit_triage::lines::{Found, records};
@@ -8,9 +9,10 @@ use serde_json::json;
 
 use crate::recording::file;
 
-/// An exchange has up to 1 MiB of records, which each layer of quoting may double. With a buffer's worth of other lines,
-/// this still fits one request.
+/// An exchange has up to 1 MiB of records, which each layer of quoting may double. With the other lines of a batch, this
+/// still fits one request.
 pub const MAX_LINE_BYTES: usize = 8 << 20;
+const GATHERED_BYTES: usize = 1 << 20;
 
 pub struct Log<R> {
     reader: BufReader<R>,
@@ -26,6 +28,19 @@ pub struct Batch {
     pub numbers: Vec<u64>,
     /// The numbers of the lines that were too long to send.
     pub overlong: Vec<u64>,
+}
+
+impl Batch {
+    /// Waits for one batch, and joins to it those that came while the last request was under way.
+    pub fn gather(waiting: &Receiver<Self>) -> Option<Self> {
+        let mut batch = waiting.recv().ok()?;
+        while let Some(more) = (batch.text.len() < GATHERED_BYTES).then(|| waiting.try_recv().ok()).flatten() {
+            batch.text.push_str(&more.text);
+            batch.numbers.extend(more.numbers);
+            batch.overlong.extend(more.overlong);
+        }
+        Some(batch)
+    }
 }
 
 impl<R: Read> Log<R> {

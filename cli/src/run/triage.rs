@@ -10,13 +10,12 @@ use remit_console::triage::model::{Findings, Status};
 
 use super::Guard;
 use crate::console::Client;
-use crate::ingest::Sender;
+use crate::ingest::{Batch, Sender};
 use crate::report::Report;
 use crate::{agent, config, time};
 
-/// How many exchanges may wait for the console, and how many bytes of them go at once.
+/// How many exchanges may wait for the console.
 const MAX_WAITING: usize = 4096;
-const BATCH_BYTES: usize = 1 << 20;
 /// The end of a run waits this long for the last records to be kept, and this long for them to be analysed.
 const FLUSH: Duration = Duration::from_secs(3);
 const ANALYSIS: Duration = Duration::from_millis(300);
@@ -24,7 +23,7 @@ const ANALYSIS: Duration = Duration::from_millis(300);
 const MAX_FINDINGS: usize = 50;
 
 pub struct Triage {
-    queue: SyncSender<String>,
+    queue: SyncSender<Batch>,
     outcome: Receiver<Result<usize>>,
     has_overflowed: bool,
 }
@@ -45,8 +44,9 @@ impl Triage {
         Ok(Some(Self { queue, outcome, has_overflowed: false }))
     }
 
-    pub fn add(&mut self, lines: &str) {
-        self.has_overflowed |= !lines.is_empty() && self.queue.try_send(lines.into()).is_err();
+    /// `text` is lines of records.
+    pub fn add(&mut self, text: String) {
+        self.has_overflowed |= !text.is_empty() && self.queue.try_send(Batch { text, ..Batch::default() }).is_err();
     }
 
     /// Tells of the open findings that the run has raised or added to. The file `log` has all of its records.
@@ -72,13 +72,10 @@ impl Triage {
 }
 
 /// Sends until the queue closes, and tells whether there was anything. One failure does not stop it.
-fn forward(waiting: &Receiver<String>, sender: &Sender) -> Result<bool> {
+fn forward(waiting: &Receiver<Batch>, sender: &Sender) -> Result<bool> {
     let mut outcome = Ok(false);
-    while let Ok(mut lines) = waiting.recv() {
-        while let Some(more) = (lines.len() < BATCH_BYTES).then(|| waiting.try_recv().ok()).flatten() {
-            lines.push_str(&more);
-        }
-        outcome = outcome.and(sender.send(&lines).map(|_| true));
+    while let Some(batch) = Batch::gather(waiting) {
+        outcome = outcome.and(sender.send(&batch.text).map(|_| true));
     }
     outcome
 }

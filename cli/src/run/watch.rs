@@ -176,7 +176,9 @@ impl<'a> Watch<'a> {
         // In one write, since runs share the file.
         let lines = String::from_iter(records.iter().map(|record| format!("{record}\n")));
         let written = self.decisions.1.write_all(lines.as_bytes());
-        self.triage.iter_mut().for_each(|triage| triage.add(&lines));
+        if let Some(triage) = &mut self.triage {
+            triage.add(lines);
+        }
         Ok(written?)
     }
 }
