@@ -88,9 +88,9 @@ impl Ingest {
         thread::spawn(move || {
             let signal = signals.forever().next();
             thread::sleep(GRACE);
-            signal.map(|signal| interrupt.send(News::Signal(signal)))
+            signal.map(|signal| drop(interrupt.send(News::Signal(signal))))
         });
-        thread::spawn(move || tell.send(News::Ended(send(&files, &sender, &tell))));
+        thread::spawn(move || drop(tell.send(News::Ended(send(&files, &sender, &tell)))));
 
         let mut totals = Totals::default();
         loop {
