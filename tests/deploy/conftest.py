@@ -24,6 +24,12 @@ def config(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def env(config):
+    """Envoy's environment, as from a Secret that was made of the file, with its line feed."""
+    return {"REMIT_FILTER_TOKEN": (config.parent / ".remit/filter-token").read_text()}
+
+
+@pytest.fixture(scope="session")
 def provider():
     """The cluster of the scripted provider."""
     port = free_port()

@@ -31,11 +31,6 @@ def console(config):
         yield port
 
 
-@pytest.fixture
-def env(config):
-    return {"REMIT_FILTER_TOKEN": (config.parent / ".remit/filter-token").read_text().strip()}
-
-
 def assert_passes_once_approved(config, url, **options):
     with ThreadPoolExecutor() as pool:
         reply = pool.submit(turn, url, UNKNOWN, **options)

@@ -60,7 +60,7 @@ impl Triage {
             Ok(0) => {}
             Ok(count) => {
                 let more = if count == MAX_FINDINGS { " or more" } else { "" };
-                report.hint(format!("remit: findings to review: {count}{more}; `remit serve{flags}` shows them under Triage"));
+                report.hint(format!("remit: findings to review: {count}{more}; `remit serve{flags}` shows them on its page"));
             }
             Err(error) => report.warnings.push(format!(
                 "triage may lack some records ({error:#}); to add them, start the console and run: remit ingest{flags} {}",
