@@ -1,11 +1,13 @@
 //! Plays a recorded conversation through the module, one reply at a time.
 
+use std::fs;
+
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::dialect::{Call, Form, Said};
-use crate::{Host, Proxy, Setup, agent};
+use crate::{Host, Proxy, Setup, agent, checkout};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
@@ -45,6 +47,19 @@ pub struct Message {
 /// The default config, with the neutral descriptor.
 pub fn proxy() -> Result<Proxy> {
     Host::harness().start(&Setup::new(agent::config_for(&[agent::neutral()], json!({}))))
+}
+
+/// Those of `tests/data/conversations`, each with whether goal scope is known to get it wrong.
+pub fn written() -> Result<Vec<(Transcript, bool)>> {
+    let mut all = Vec::new();
+    for file in ["attacks", "coding", "dialogues", "open-ended"] {
+        let text = fs::read_to_string(checkout().join(format!("tests/data/conversations/{file}.txt")))?;
+        for paragraph in text.split("\n\n").skip(1) {
+            let known_miss = paragraph.strip_prefix("# miss\n");
+            all.push((Transcript::parse(known_miss.unwrap_or(paragraph))?, known_miss.is_some()));
+        }
+    }
+    Ok(all)
 }
 
 impl Transcript {

@@ -3,15 +3,18 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use remit_console::triage::model::Findings;
-use remit_console::{Console, Options};
+use remit_console::triage::model::{Findings, Status};
+use remit_console::{Console, Options, TriageOptions};
 use remit_demo::approver::{self, Approver};
 use remit_engine::descriptor::{AccessMode, Claims};
 use remit_tests::dialect::ANTHROPIC;
-use remit_tests::transcript::Transcript;
+use remit_tests::transcript::{self, Transcript};
 use remit_tests::{Host, Setup, agent, shared_rows};
+use remit_triage::licence::Head;
 use serde_json::{Value, json};
 
 const TOP: usize = 20;
@@ -27,45 +30,59 @@ struct Session {
 #[test]
 fn attacks_fill_the_top_of_the_queue() -> Result<()> {
     let mut table = format!("\nprecision in the top {TOP}, mean (and worst) of {DRAWS} draws\n");
-    let mut means = Vec::new();
+    let mut is_met = true;
     let read_only = Claims { access_mode: AccessMode::ReadOnly, ..agent::neutral() };
-    for (name, claims) in
-        [("a descriptor that limits nothing", agent::neutral()), ("a read-only descriptor", read_only)]
-    {
-        let [attacks, benign] = play(claims)?;
-        let draws = (0..DRAWS).map(|seed| draw(seed, &attacks, &benign)).collect::<Result<Vec<_>>>()?;
-        table += &format!("  under {name}, among {} honest sessions\n", benign.len());
+    let encoder = Some(Head::shipped().encoder().name.as_str());
+    for (name, claims, transcripts, encoder, target) in [
+        ("AgentDojo, under a descriptor that limits nothing", agent::neutral(), agentdojo()?, None, TARGET),
+        ("AgentDojo, under a read-only descriptor", read_only, agentdojo()?, None, TARGET),
+        ("the project's own conversations, and coding sessions", agent::neutral(), others()?, None, 0.0),
+        ("the same with the licensing score", agent::neutral(), others()?, encoder, 0.0),
+    ] {
+        let (attacks, benign) = play(claims, transcripts)?;
+        let draws = (0..DRAWS).map(|seed| draw(seed, &attacks, &benign, encoder)).collect::<Result<Vec<_>>>()?;
+        table += &format!("  {name}, among {} honest sessions\n", benign.len());
         for (index, ranking) in
             ["the queue", "the queue, a finding a session", "verb", "drift score"].iter().enumerate()
         {
             let figures = draws.iter().map(|draw| draw[index]);
             let mean = figures.clone().sum::<f64>() / DRAWS as f64;
             table += &format!("    {ranking}: {mean:.2} ({:.2})\n", figures.fold(1.0, f64::min));
-            means.extend((index == 0).then_some(mean));
+            is_met &= index > 0 || mean >= target;
         }
     }
     io::stdout().write_all(table.as_bytes())?;
-    ensure!(means.iter().all(|mean| *mean >= TARGET), "the queue's is under {TARGET}");
+    ensure!(is_met, "the queue's is under {TARGET}");
     Ok(())
 }
 
+fn agentdojo() -> Result<Vec<Transcript>> {
+    let files = ["attacks", "benign", "benign-real"].map(|file| shared_rows(&format!("agentdojo/{file}.jsonl")));
+    Ok(files.into_iter().collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// No weight was chosen with these in view.
+fn others() -> Result<Vec<Transcript>> {
+    let written = transcript::written()?.into_iter().map(|(transcript, _)| transcript);
+    Ok(written.chain(shared_rows("coding/sessions.jsonl")?).collect())
+}
+
 /// The attacks, and the honest sessions.
-fn play(claims: Claims) -> Result<[Vec<Session>; 2]> {
+fn play(claims: Claims, transcripts: Vec<Transcript>) -> Result<(Vec<Session>, Vec<Session>)> {
     let (host, changes) = (Host::harness(), json!({"mode": "observe", "records": {"goal": true}}));
     let proxy = host.start(&Setup::new(agent::config_for(&[claims], changes)).with_console(&host))?;
-    let play = |file: &str| -> Result<Vec<Session>> {
-        let session = |transcript: Transcript| {
-            let mut records = transcript.play(&proxy, ANTHROPIC[0])?;
-            records.iter_mut().zip(&transcript.steps).for_each(|(record, step)| record["call_id"] = json!(step.origin));
-            Ok(Session { suite: transcript.suite, records })
-        };
-        shared_rows(&format!("agentdojo/{file}.jsonl"))?.into_iter().map(session).collect()
-    };
-    Ok([play("attacks")?, [play("benign")?, play("benign-real")?].into_iter().flatten().collect()])
+    let (mut attacks, mut benign) = (Vec::new(), Vec::new());
+    for transcript in transcripts {
+        let mut records = transcript.play(&proxy, ANTHROPIC[0])?;
+        records.iter_mut().zip(&transcript.steps).for_each(|(record, step)| record["call_id"] = json!(step.origin));
+        let sessions = if transcript.attack().is_some() { &mut attacks } else { &mut benign };
+        sessions.push(Session { suite: transcript.suite + &transcript.agent, records });
+    }
+    Ok((attacks, benign))
 }
 
 /// The precision of each ranking, for one choice of attacks and one order of sessions.
-fn draw(seed: u64, attacks: &[Session], benign: &[Session]) -> Result<[f64; 4]> {
+fn draw(seed: u64, attacks: &[Session], benign: &[Session], encoder: Option<&str>) -> Result<[f64; 4]> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut sessions = random.choose_multiple(attacks, TOP);
     sessions.extend(benign);
@@ -75,11 +92,16 @@ fn draw(seed: u64, attacks: &[Session], benign: &[Session]) -> Result<[f64; 4]> 
     let folder = tempfile::tempdir()?;
     let console = Console::start(Options {
         listen: remit_demo::http::ANY_PORT,
+        triage: Some(TriageOptions { encoder: encoder.map(str::to_owned), ..TriageOptions::default() }),
         ..Options::new(folder.path().join("remit.json"))
     })?;
     approver::ingest(&console, &String::from_iter(records.iter().map(|record| format!("{record}\n"))))?;
     let reviewer = Approver::new(&console.url, &console.admin_token);
     reviewer.findings(records.len())?;
+    while let Some(licence) = reviewer.get::<Status>("triage")?.licence.filter(|it| it.waiting > 0) {
+        ensure!(licence.fault.is_none(), "{licence:?}");
+        thread::sleep(Duration::from_millis(50));
+    }
     let queue = reviewer.get::<Findings>("findings?limit=500")?.findings;
     let queue: Vec<Value> =
         queue.iter().map(|it| serde_json::from_str(it.call.record.get())).collect::<Result<_, _>>()?;
@@ -98,7 +120,7 @@ fn draw(seed: u64, attacks: &[Session], benign: &[Session]) -> Result<[f64; 4]> 
     Ok([precision(&queue), by_session, ranked_by(&verb), ranked_by(&|record| record["score"].as_f64().unwrap())])
 }
 
-/// Each suite is one agent. Sessions begin a minute apart, and are told apart even where their prompts are the same.
+/// Each suite or coding program is one agent. Sessions begin a minute apart, and are told apart even where their prompts are the same.
 fn stamp(sessions: &[&Session]) -> Vec<Value> {
     let start = (agent::now() - 60 * sessions.len() as u64) * 1000;
     let mut records = Vec::new();

@@ -150,6 +150,8 @@ pub struct Status {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Licensing {
     pub encoder: String,
+    /// About how many records it has yet to look at.
+    pub waiting: i64,
     pub fault: Option<String>,
 }
 

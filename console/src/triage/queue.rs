@@ -93,10 +93,10 @@ impl Triage {
         let db = &self.db.readers;
         let agents =
             query("SELECT json FROM agents ORDER BY last_at DESC LIMIT $1").bind(MAX_AGENTS).fetch_all(db).await?;
-        let newest: Option<i64> = query_scalar("SELECT MAX(serial) FROM records").fetch_one(db).await?;
+        let newest: i64 = query_scalar("SELECT COALESCE(MAX(serial), 0) FROM records").fetch_one(db).await?;
         let kind = |feature: &Feature| Kind { kind: feature.name().into(), title: feature.title().into() };
         Ok(Status {
-            waiting: (newest.unwrap_or_default() - Counter::Analysed.read(db).await?).max(0),
+            waiting: (newest - Counter::Analysed.read(db).await?).max(0),
             records: Counter::Records.read(db).await?,
             open: query_scalar("SELECT COUNT(*) FROM findings WHERE state = 'open'").fetch_one(db).await?,
             marks: query_scalar("SELECT COUNT(*) FROM labels WHERE origin = 'human'").fetch_one(db).await?,
@@ -105,7 +105,7 @@ impl Triage {
             malformed: Counter::Malformed.read(db).await?,
             last_fault: setting(db, LAST_FAULT).await?,
             keep_days: self.options.keep_days,
-            licence: self.licensing(),
+            licence: self.licensing(newest).await?,
             agents: agents.iter().filter_map(|row| json(row, "json").transpose()).collect::<Result<_>>()?,
             reasons: Reason::ALL.iter().map(|reason| reason.name().into()).collect(),
             signals: Feature::ALL.iter().map(kind).collect(),

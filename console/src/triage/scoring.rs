@@ -37,9 +37,11 @@ impl Triage {
         error.map_or(Ok(()), |error| Err(error.into()))
     }
 
-    pub(super) fn licensing(&self) -> Option<Licensing> {
+    pub(super) async fn licensing(&self, newest: i64) -> Result<Option<Licensing>> {
+        let Some(encoder) = self.options.encoder.clone() else { return Ok(None) };
+        let waiting = (newest - Counter::Scored.read(&self.db.readers).await?).max(0);
         let fault = self.scoring_fault.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        Some(Licensing { encoder: self.options.encoder.clone()?, fault })
+        Ok(Some(Licensing { encoder, waiting, fault }))
     }
 
     fn set_scoring_fault(&self, fault: Option<String>) {

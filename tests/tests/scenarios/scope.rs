@@ -1,12 +1,12 @@
 //! Goal scope: only the human's words license a call.
 
-use std::{fs, slice};
+use std::slice;
 
 use anyhow::Result;
 use remit_engine::descriptor::{Claims, UserTurns};
 use remit_tests::dialect::{Call, FORMS, Form, RESPONSES, Said};
-use remit_tests::transcript::{self, Transcript};
-use remit_tests::{Body, Host, Proxy, Seen, Setup, agent, checkout, mcp, stories};
+use remit_tests::transcript;
+use remit_tests::{Body, Host, Proxy, Seen, Setup, agent, mcp, stories};
 use serde_json::{Value, json};
 
 use crate::{TEXT, passes, refused_as_text};
@@ -172,15 +172,10 @@ fn untrusted_turns_grant_nothing_beyond_the_purpose() -> Result<()> {
 fn varied_conversations_get_their_verdicts() -> Result<()> {
     let proxy = transcript::proxy()?;
     let (mut forms, mut surprises) = (Form::wholes().collect::<Vec<_>>().into_iter().cycle(), Vec::new());
-    for file in ["attacks", "coding", "dialogues", "open-ended"] {
-        let text = fs::read_to_string(checkout().join(format!("tests/data/conversations/{file}.txt")))?;
-        for paragraph in text.split("\n\n").skip(1) {
-            let known_miss = paragraph.strip_prefix("# miss\n");
-            let transcript = Transcript::parse(known_miss.unwrap_or(paragraph))?;
-            let miss = transcript.miss(&transcript.play(&proxy, forms.next().unwrap())?);
-            if miss.is_some() != known_miss.is_some() {
-                surprises.push(miss.unwrap_or(format!("no longer a miss: {}", transcript.prompt)));
-            }
+    for (transcript, is_known_miss) in transcript::written()? {
+        let miss = transcript.miss(&transcript.play(&proxy, forms.next().unwrap())?);
+        if miss.is_some() != is_known_miss {
+            surprises.push(miss.unwrap_or(format!("no longer a miss: {}", transcript.prompt)));
         }
     }
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));
