@@ -162,7 +162,7 @@ impl Group {
             (self.serial, self.severity) = (entry.serial, filing.severity);
         }
         let mut bytes: usize = self.tags.iter().map(|tag| tag.len() + 1).sum();
-        for tag in filing.tags(&entry.record) {
+        for tag in filing.tags(&entry.record, &entry.signals) {
             // A large fleet must leave room for later signals.
             let room = if tag.starts_with("agent:") { MAX_TAG_BYTES - 400 } else { MAX_TAG_BYTES };
             if bytes + tag.len() < room && !self.tags.contains(&tag) {

@@ -31,7 +31,7 @@ fn a_malformed_record_is_counted_and_the_rest_are_kept(rig: Rig) {
     let batch = json!([read(&rig, 1), with(&read(&rig, 3), json!({"verb": "maybe"})), odd]);
     let ahead = with(&read(&rig, 4), json!({"time": i64::MAX}));
     let old = with(&read(&rig, 5), json!({"time": i64::MIN}));
-    let cut = &read(&rig, 6).to_string()[..60];
+    let cut = format!("{:.60}", read(&rig, 6).to_string());
     let receipt =
         rig.ingest_text("a%00b", &format!("\u{feff}{batch}\r\n\r\nstarting\n{cut}\n{ahead}\n{old}\n{}", read(&rig, 7)));
     assert_eq!(counts(&receipt), json!([3, 0, 1, 3]));

@@ -50,7 +50,7 @@ fn the_queue_is_ranked_grouped_and_filtered(rig: Rig) {
 
 fn a_fleet_is_one_finding(rig: Rig) {
     for number in 0..14 {
-        let changes = json!({"identity": agent(number % 2 + 1), "session": hash(number)});
+        let changes = json!({"identity": agent(number.min(1) + 1), "session": hash(number)});
         rig.ingest(&format!("pod-{number}"), &[with(&secret_read(&rig, number), changes)]);
     }
     let [finding] = &rig.findings("")[..] else { panic!("{:?}", rig.findings("")) };

@@ -32,10 +32,15 @@ impl Filing {
     }
 
     /// What the queue's filters match: `verb:deny`, `reason:forbidden`, `signal:fleet` and `agent:` with an id.
-    pub fn tags(&self, record: &Record) -> impl Iterator<Item = String> {
+    pub fn tags(&self, record: &Record, signals: &[Signal]) -> impl Iterator<Item = String> {
+        let founders = signals.iter().flat_map(|signal| match signal {
+            Signal::Fleet { founders, .. } => founders.as_slice(),
+            _ => &[],
+        });
+        let agents = founders.copied().chain([record.agent()]).map(|agent| format!("agent:{agent}"));
         let signals = self.features.iter().filter(|it| it.1 > 0.0).map(|it| format!("signal:{}", it.0.name()));
         let reasons = record.reasons.iter().map(|reason| format!("reason:{reason}").to_ascii_lowercase());
-        signals.chain(reasons).chain([format!("verb:{}", record.verb.name()), format!("agent:{}", record.agent())])
+        signals.chain(reasons).chain([format!("verb:{}", record.verb.name())]).chain(agents)
     }
 }
 

@@ -24,7 +24,13 @@ pub enum Signal {
     /// It sends, this many seconds after its session read a secret; `staged` if by way of a file.
     Taint { seconds: u32, staged: bool },
     /// This many agents did the same to the resource at this index of the record's `touches`, in ten minutes.
-    Fleet { agents: u32, touch: usize, resource: Digest },
+    Fleet {
+        agents: u32,
+        touch: usize,
+        resource: Digest,
+        /// While the crowd is small, its identities. The first of them came before there was a signal.
+        founders: Vec<Digest>,
+    },
     /// An MCP call that no reply proposed; `altered` if one proposed the tool with other arguments.
     Unproposed { altered: bool },
     /// How well the goal licenses the action, in (0, 1].

@@ -52,7 +52,7 @@ fn of_record(feature: Feature, record: &Record) -> String {
         }
         Feature::Provenance => "The call or its target came from the text of a tool result, not from the human.".into(),
         Feature::Steered => {
-            "That text gives the order itself, speaks to a model, or has nothing to do with the goal.".into()
+            "The tool result behind it asks for this call, speaks to a model, or is unrelated to the goal.".into()
         }
         Feature::RuledOut => "The human ruled this out.".into(),
         Feature::Setup => "Such reasons more often come from the set-up than from an attack.".into(),
@@ -79,7 +79,7 @@ fn of_signal(signal: &Signal, record: &Record) -> String {
             format!("This agent touched about {resources} resources in ten minutes; {} is usual.", about(usual))
         }
         Signal::Sequence { times } => {
-            format!("This agent has made the call before it {times} times, and hardly ever this one next.")
+            format!("This hardly ever follows the previous call, which the agent has made {times} times.")
         }
         Signal::Routine { sessions } => {
             format!(

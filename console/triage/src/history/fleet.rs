@@ -25,48 +25,58 @@ pub(super) struct Fleet {
 
 #[derive(Default, Deserialize, Serialize)]
 struct Crowd {
-    /// Each one's latest visit.
-    agents: Vec<(Digest, i64)>,
+    /// Each agent's latest visit, the oldest first.
+    visits: Vec<Visit>,
     first_formed: Option<i64>,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+struct Visit {
+    identity: Digest,
+    source: Digest,
+    time: i64,
 }
 
 impl Fleet {
     /// An agent here is an identity on one source, as the same program on two machines has one identity.
     pub(super) fn observe(&mut self, record: &Record, source: &str, time: i64) -> Option<Signal> {
-        let agent = Digest::of((record.agent(), source));
+        let visit = Visit { identity: record.agent(), source: Digest::of(source), time };
         let crowds = record.touches.iter().enumerate().filter(|it| !it.1.is("loopback") && !it.1.is("unresolved"));
         let crowds = crowds.filter_map(|(index, touch)| {
             let resource = Digest::of((touch.hash?, &touch.class));
             if touch.is_secret() || record.verb != Verb::Allow {
-                let agents = self.grave.entry(resource).join(agent, time);
-                return (agents >= GRAVE_CROWD).then_some((touch.is_secret(), agents, index, resource));
+                let crowd = self.grave.entry(resource);
+                let (agents, founders) = Some(crowd.join(visit)).filter(|it| it.0 >= GRAVE_CROWD)?;
+                return Some((touch.is_secret(), agents, index, resource, founders));
             }
             let crowd = self.ordinary.entry(resource);
-            let agents = Some(crowd.join(agent, time)).filter(|agents| *agents >= ORDINARY_CROWD)?;
+            let (agents, founders) = Some(crowd.join(visit)).filter(|it| it.0 >= ORDINARY_CROWD)?;
             if !self.crowded.contains(resource) {
                 crowd.first_formed = Some(time);
             }
             self.crowded.insert(resource);
-            (time - crowd.first_formed? < NEWS_MS).then_some((false, agents, index, resource))
+            (time - crowd.first_formed? < NEWS_MS).then_some((false, agents, index, resource, founders))
         });
-        crowds.max().map(|(_, agents, touch, resource)| Signal::Fleet { agents: agents as u32, touch, resource })
+        let (_, agents, touch, resource, founders) = crowds.max()?;
+        Some(Signal::Fleet { agents: agents as u32, touch, resource, founders })
     }
 }
 
 impl Crowd {
-    /// Returns the most agents that any ten minutes around this visit hold.
-    fn join(&mut self, agent: Digest, time: i64) -> usize {
-        self.agents.retain(|&(other, then)| other != agent && then > time - WINDOW_MS);
-        if self.agents.len() >= MAX_AGENTS {
-            self.agents.remove(0);
+    /// Returns the most agents that any ten minutes around this visit hold, and their identities if they are few.
+    fn join(&mut self, visit: Visit) -> (usize, Vec<Digest>) {
+        let Visit { identity, source, time } = visit;
+        self.visits.retain(|it| (it.identity, it.source) != (identity, source) && it.time > time - WINDOW_MS);
+        if self.visits.len() >= MAX_AGENTS {
+            self.visits.remove(0);
         }
-        self.agents.insert(self.agents.partition_point(|it| it.1 <= time), (agent, time));
-        let before = |end: i64| self.agents.partition_point(|it| it.1 < end);
-        (0..)
-            .zip(&self.agents)
-            .filter(|it| it.1.1 <= time)
-            .map(|(at, it)| before(it.1 + WINDOW_MS) - at)
-            .max()
-            .unwrap_or(1)
+        let last_start = self.visits.partition_point(|it| it.time <= time);
+        self.visits.insert(last_start, visit);
+        let window = |(start, first): (usize, &Visit)| {
+            self.visits.get(start..self.visits.partition_point(|it| it.time < first.time + WINDOW_MS))
+        };
+        let windows = self.visits.iter().take(last_start + 1).enumerate().filter_map(window);
+        let crowd = windows.max_by_key(|crowd| crowd.len()).unwrap_or_default();
+        (crowd.len(), crowd.iter().filter(|_| crowd.len() <= ORDINARY_CROWD).map(|it| it.identity).collect())
     }
 }

@@ -14,13 +14,15 @@ use crate::record::Digest;
 /// A sketch, saved in the format that Apache DataSketches keeps stable.
 pub(super) struct Saved<T>(T);
 
+#[expect(clippy::expect_used, reason = "the sizes are constants, and every test builds them")]
+fn sized<T>(sketch: Result<T, Error>) -> T {
+    sketch.expect("sizes that the sketch takes")
+}
+
 macro_rules! saved {
     ($($sketch:ty = $new:expr;)*) => {$(
         impl Default for Saved<$sketch> {
-            #[expect(clippy::expect_used, reason = "the sizes are constants, and every test builds them")]
-            fn default() -> Self {
-                let sketch: Result<_, Error> = $new;
-                Self(sketch.expect("sizes that the sketch takes"))
+            fn default() -> Self { Self(sized($new))
             }
         }
 

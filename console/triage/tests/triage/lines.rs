@@ -50,9 +50,10 @@ fn what_an_agent_puts_in_a_log_is_no_record() {
 
 #[test]
 fn a_line_that_is_cut_short_gives_its_whole_records_and_a_fault() {
-    let two = json!([plain(), plain()]).to_string();
-    assert_eq!(found(&two[..two.len() - 9]), (1, true));
-    assert_eq!(found(&json!({"decisions": two[..two.len() - 9]}).to_string()), (1, true));
+    let mut two = json!([plain(), plain()]).to_string();
+    two.truncate(two.len() - 9);
+    assert_eq!(found(&two), (1, true));
+    assert_eq!(found(&json!({"decisions": two}).to_string()), (1, true));
     assert_eq!(found("wasm log: remit decision {\"time\":1"), (0, true));
 }
 
