@@ -82,9 +82,9 @@ impl Approver {
 }
 
 /// Sends log lines, as a proxy's log shipper does.
-pub fn ingest(console: &Console, lines: &str) -> Result<Receipt> {
+pub fn ingest(client: &ureq::Agent, console: &Console, lines: &str) -> Result<Receipt> {
     let (url, bearer) = (format!("{}/filter/v1/records", console.url), format!("Bearer {}", console.filter_token));
-    read(http::post(&http::client(), &url, &[("authorization", &bearer)]).send(lines)?)
+    read(http::post(client, &url, &[("authorization", &bearer)]).send(lines)?)
 }
 
 /// The `console` section of a config for [`Listener::console`](crate::envoy::Listener::console).

@@ -110,7 +110,11 @@ fn draw(seed: u64, attacks: &[Session], benign: &[Session], encoder: Option<&str
         triage: Some(TriageOptions { encoder: encoder.map(str::to_owned), ..TriageOptions::default() }),
         ..Options::new(folder.path().join("remit.json"))
     })?;
-    approver::ingest(&console, &String::from_iter(records.iter().map(|record| format!("{record}\n"))))?;
+    approver::ingest(
+        &remit_demo::http::client(),
+        &console,
+        &String::from_iter(records.iter().map(|record| format!("{record}\n"))),
+    )?;
     let reviewer = Approver::new(&console.url, &console.admin_token);
     reviewer.findings(records.len())?;
     while let Some(licence) = reviewer.get::<Status>("triage")?.licence.filter(|it| it.waiting > 0) {

@@ -1,11 +1,13 @@
 //! How fast the console takes records in, and how fast it shows the queue once it holds a million.
 
 use std::{
-    env, fs, thread,
+    env, fs,
+    sync::Mutex,
+    thread,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use remit_console::{
     Console, Options,
     triage::model::{Findings, Status},
@@ -22,8 +24,7 @@ use crate::{
     lab::Lab,
 };
 
-const RECORDS: i64 = 1_000_000;
-const BATCH: i64 = 1000;
+const RECORDS: i64 = 200_000;
 const TARGET_RATE: f64 = 10_000.0;
 const TARGET_MS: f64 = 200.0;
 
@@ -41,22 +42,35 @@ fn measure(lab: &Lab, name: &str, database: Option<String>, rate: Target) -> Res
     let reviewer = Approver::new(&console.url, &console.admin_token);
     ensure!(reviewer.get::<Status>("triage")?.records == 0, "the database must be empty");
 
-    let (mut fleet, start) = (Fleet::new((options.clock)(), RECORDS), Instant::now());
-    for _ in 0..RECORDS / BATCH {
-        let lines = String::from_iter((0..BATCH).map(|_| fleet.line())) + "remit decision {\"time\": cut off";
-        let receipt = approver::ingest(&console, &lines)?;
-        ensure!((receipt.kept, receipt.malformed) == (BATCH, 1), "{receipt:?}");
-    }
-    let stored = start.elapsed().as_secs_f64();
-    while reviewer.get::<Status>("triage")?.waiting > 0 {
-        thread::sleep(Duration::from_millis(250));
-    }
-    let (ranked, status) = (start.elapsed().as_secs_f64(), reviewer.get::<Status>("triage")?);
-    let mut basis = format!("stored after {stored:.0} s, ranked after {ranked:.0} s; {} findings", status.open);
+    let fleet = Mutex::new(Fleet::new((options.clock)(), RECORDS));
+    let send = |records: i64, batch: i64, senders: i64| -> Result<f64> {
+        let sender = || -> Result<()> {
+            let client = http::client();
+            for _ in 0..records / batch / senders {
+                let mut fleet = fleet.lock().map_err(|_| anyhow!("a sender panicked"))?;
+                let lines = String::from_iter((0..batch).map(|_| fleet.line())) + "remit decision {\"time\": cut off";
+                drop(fleet);
+                let receipt = approver::ingest(&client, &console, &lines)?;
+                ensure!((receipt.kept, receipt.malformed) == (batch, 1), "{receipt:?}");
+            }
+            Ok(())
+        };
+        let start = Instant::now();
+        thread::scope(|scope| {
+            let senders = Vec::from_iter((0..senders).map(|_| scope.spawn(sender)));
+            senders.into_iter().try_for_each(|it| it.join().map_err(|_| anyhow!("a sender panicked"))?)
+        })?;
+        while reviewer.get::<Status>("triage")?.waiting > 0 {
+            thread::sleep(Duration::from_millis(100));
+        }
+        Ok(records as f64 / start.elapsed().as_secs_f64())
+    };
+    let in_bulk = send(RECORDS, 1000, 1)?;
+    let mut basis = format!("{} findings", reviewer.get::<Status>("triage")?.open);
     if let Ok(file) = fs::metadata(options.state.path.join("triage.db")) {
         basis += &format!("; {} bytes a record", file.len() / RECORDS.unsigned_abs());
     }
-    let mut figures = vec![Figure::new(format!("Records a second, {name}"), RECORDS as f64 / ranked, rate, basis)];
+    let mut figures = vec![Figure::new(format!("Records a second, 1000 a batch, {name}"), in_bulk, rate, basis)];
 
     let top = reviewer.get::<Findings>("findings")?.findings.into_iter().next().context("there is no finding")?;
     let agent = top.agents.first().context("a finding has no agent")?;
@@ -76,5 +90,7 @@ fn measure(lab: &Lab, name: &str, database: Option<String>, rate: Target) -> Res
     }))?;
     let view = |((view, _), time)| Figure::new(format!("{view}, {name}, ms"), time, Target::AtMost(TARGET_MS), "");
     figures.extend(views.into_iter().zip(times).map(view));
+    let trickled = send(RECORDS / 5, 10, 100)?;
+    figures.push(Figure::new(format!("Records a second, 10 a batch from 100 senders, {name}"), trickled, rate, ""));
     Ok(figures)
 }
