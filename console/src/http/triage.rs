@@ -1,5 +1,7 @@
 //! Records coming in, and the queue going out.
 
+use std::sync::Arc;
+
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -23,8 +25,8 @@ pub struct Origin {
 }
 
 impl App {
-    pub fn triage(&self) -> Result<&Triage> {
-        self.triage.as_deref().ok_or_else(|| {
+    pub fn triage(&self) -> Result<&Arc<Triage>> {
+        self.triage.as_ref().ok_or_else(|| {
             let why = match self.options.triage {
                 Some(_) => "triage could not start; the console's log says why",
                 None => "triage is off in this console; start it without --no-triage",

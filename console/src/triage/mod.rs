@@ -43,6 +43,7 @@ pub struct Triage {
     db: Database,
     options: TriageOptions,
     clock: Clock,
+    inbox: ingest::Inbox,
     /// Wakes the workers.
     work: watch::Sender<()>,
     /// Tells the page that findings have changed.
@@ -55,8 +56,8 @@ pub struct Triage {
 impl Triage {
     pub async fn open(options: &Options, own: TriageOptions, page: watch::Sender<()>) -> anyhow::Result<Self> {
         let db = Database::open(options, &SCHEMA).await?;
-        let (work, has_news, scoring_fault) = Default::default();
-        Ok(Self { db, options: own, clock: options.clock.clone(), work, page, has_news, scoring_fault })
+        let (inbox, work, has_news, scoring_fault) = Default::default();
+        Ok(Self { db, options: own, clock: options.clock.clone(), inbox, work, page, has_news, scoring_fault })
     }
 
     /// Starts the workers. They stop when the console closes.

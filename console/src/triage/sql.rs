@@ -85,7 +85,10 @@ pub(super) struct Write<'a> {
 
 impl Triage {
     pub(super) async fn write(&self) -> Result<Write<'_>> {
-        let turn = self.db.turn().await;
+        self.write_in(self.db.turn().await).await
+    }
+
+    pub(super) async fn write_in<'a>(&self, turn: Turn<'a>) -> Result<Write<'a>> {
         Ok(Write { tx: self.db.begin(&turn).await?, _turn: turn })
     }
 }

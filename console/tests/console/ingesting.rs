@@ -9,6 +9,7 @@ on_both_databases! {
     old_records_go_with_their_findings_but_marks_stay,
     history_survives_a_restart,
     replicas_file_each_record_once,
+    senders_that_share_a_commit_get_their_own_counts,
     an_mcp_call_that_no_reply_proposed_is_raised_after_the_grace,
 }
 
@@ -81,6 +82,21 @@ fn replicas_file_each_record_once(rig: Rig) {
     });
     assert_eq!(other.findings("")[0]["count"], 9);
     assert_eq!(rig.get("/triage/chart")["series"][0]["counts"][23], 9);
+}
+
+fn senders_that_share_a_commit_get_their_own_counts(rig: Rig) {
+    rig.ingest("a", &[read(&rig, 0)]);
+    std::thread::scope(|scope| {
+        for sender in 0..16 {
+            let rig = &rig;
+            scope.spawn(move || {
+                let records =
+                    Vec::from_iter((0..=sender).map(|id| read(rig, if id == 0 { 0 } else { 100 * sender + id })));
+                assert_eq!(counts(&rig.ingest("a", &records)), json!([sender, 1, 0, 0]));
+            });
+        }
+    });
+    assert_eq!(rig.get("/triage")["records"], 121);
 }
 
 fn an_mcp_call_that_no_reply_proposed_is_raised_after_the_grace(rig: Rig) {

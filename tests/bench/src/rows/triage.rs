@@ -24,7 +24,7 @@ use crate::{
     lab::Lab,
 };
 
-const RECORDS: i64 = 200_000;
+const RECORDS: i64 = 1_000_000;
 const TARGET_RATE: f64 = 10_000.0;
 const TARGET_MS: f64 = 200.0;
 
