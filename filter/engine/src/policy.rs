@@ -168,7 +168,11 @@ impl Policy {
         ledger: &mut dyn Ledger,
     ) -> (Decision, Option<&Terms>) {
         let mut decision = Decision::new(Some(call.name), facts, self.mode);
-        decision.classes = actions.iter().filter_map(|action| action.class).collect();
+        for class in actions.iter().filter_map(|action| action.class) {
+            if !decision.classes.contains(&class) {
+                decision.classes.push(class);
+            }
+        }
         if self.record_arguments {
             decision.keep_arguments(call, actions);
         }

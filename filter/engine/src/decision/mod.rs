@@ -41,7 +41,7 @@ pub struct Decision {
     pub history: History,
     /// `Observe` if the verb is only recorded.
     pub mode: Mode,
-    /// What the call does.
+    /// What the call does. Each is here once, so that no command can make its record too long to be kept.
     pub classes: Vec<Class>,
     /// The drift score, from 0 to 1.
     pub score: f64,

@@ -55,6 +55,14 @@ fn arguments_are_recorded_on_request_and_bounded() {
 }
 
 #[test]
+fn a_long_command_gives_no_long_record() {
+    let command = String::from_iter((0..500).map(|index| format!("cat a{index}; rm b{index}; ")));
+    let decision = Guard::new(json!({})).judge("Bash", json!({"command": command}));
+    assert_eq!(record(&decision)["classes"], json!(["read", "delete"]));
+    assert!(line(&decision).len() < 1024);
+}
+
+#[test]
 fn a_refusal_names_the_call_the_reason_and_a_remedy_but_no_limit() {
     let refusal = Guard::new(json!({"permits": [{"tool": "refund", "arguments": {"amount": {"max": 100}}}]}))
         .judge("refund", json!({"amount": 500}))

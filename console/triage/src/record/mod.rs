@@ -1,13 +1,13 @@
 //! A decision record as triage reads it. Fields that it does not know are ignored.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::str::FromStr;
+mod digest;
+mod word;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use siphasher::sip::SipHasher13;
+use serde::{Deserialize, Serialize};
 
-const MAX_WORD_BYTES: usize = 64;
+pub use self::digest::Digest;
+pub use self::word::Word;
+
 const MAX_LIST: usize = 64;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -108,11 +108,11 @@ impl Record {
         }
         let record: Self = serde_json::from_str(json)?;
         let Self { classes, reasons, unlicensed, needs, flags, touches, programs, .. } = &record;
-        let lengths = [reasons.len(), unlicensed.len(), needs.len(), flags.len(), touches.len(), programs.len()];
-        // A shell command has a class for each of its actions.
-        let classes = std::collections::BTreeSet::from_iter(classes).len();
+        let words = [classes, reasons, unlicensed, needs, flags].map(Vec::len);
         match record.score {
-            _ if lengths.into_iter().chain([classes]).any(|length| length > MAX_LIST) => Err(Fault::LongList),
+            _ if words.into_iter().chain([touches.len(), programs.len()]).any(|it| it > MAX_LIST) => {
+                Err(Fault::LongList)
+            }
             0.0..=1.0 => Ok(record),
             _ => Err(Fault::Score),
         }
@@ -186,80 +186,5 @@ impl Touch {
 
     pub fn is_write(&self) -> bool {
         self.class.as_ref().is_some_and(|class| class == "write")
-    }
-}
-
-/// A name from one of the filter's lists: ASCII letters, digits, `_` and `-`. A newer filter may know more of them.
-#[derive(Clone, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(try_from = "String")]
-pub struct Word(String);
-
-impl Word {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl TryFrom<String> for Word {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-        let fits = (1..=MAX_WORD_BYTES).contains(&text.len());
-        if is_plain && fits { Ok(Self(text)) } else { Err("expected a name of letters, digits, _ and -") }
-    }
-}
-
-impl PartialEq<str> for Word {
-    fn eq(&self, other: &str) -> bool {
-        self.0 == other
-    }
-}
-
-impl fmt::Display for Word {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-/// 64 bits of a hash, written as 16 hex digits.
-#[derive(Clone, Copy, Debug, Default, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub struct Digest(pub i64);
-
-impl Digest {
-    pub fn of(value: impl Hash) -> Self {
-        let mut hash = SipHasher13::new();
-        value.hash(&mut hash);
-        Self(hash.finish().cast_signed())
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:016x}", self.0)
-    }
-}
-
-impl FromStr for Digest {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number = u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
-        number.map(|number| Self(number.cast_signed())).ok_or("expected 16 hex digits")
-    }
-}
-
-impl Serialize for Digest {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        if out.is_human_readable() { out.collect_str(self) } else { self.0.to_le_bytes().serialize(out) }
-    }
-}
-
-impl<'de> Deserialize<'de> for Digest {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        if input.is_human_readable() {
-            return String::deserialize(input)?.parse().map_err(de::Error::custom);
-        }
-        Deserialize::deserialize(input).map(i64::from_le_bytes).map(Self)
     }
 }
