@@ -17,8 +17,8 @@ pub(super) const WEIGHTS: &str = "weights";
 /// Ends in `serial`, for [`among`].
 pub(super) const NOTED: &str =
     "SELECT serial, source, json, filed, signals FROM records LEFT JOIN notes USING (serial) WHERE serial";
-/// A marked finding opens again when it grows graver by this much.
-const REOPENING: f64 = 0.1;
+/// A mark does not cover a call that is graver than the marked one by this much.
+pub(super) const REOPENING: f64 = 0.1;
 /// PostgreSQL's index takes rows of 2,700 bytes at most.
 const MAX_TAG_BYTES: usize = 2000;
 const RERANK_BATCH: i64 = 1000;
@@ -158,7 +158,8 @@ impl Group {
         if filing.severity >= self.severity + REOPENING {
             self.state = "open".into();
         }
-        if filing.severity > self.severity || entry.serial == self.serial {
+        // A marked finding keeps its call, or it could grow without limit in small steps.
+        if (filing.severity > self.severity && self.state == "open") || entry.serial == self.serial {
             (self.serial, self.severity) = (entry.serial, filing.severity);
         }
         let mut bytes: usize = self.tags.iter().map(|tag| tag.len() + 1).sum();

@@ -3,10 +3,10 @@
 use remit_triage::finding::Filing;
 use remit_triage::record::Digest;
 use remit_triage::severity::Weights;
-use sqlx::{query, query_scalar};
+use sqlx::{Row, query, query_scalar};
 
 use super::Triage;
-use super::filing::{Entry, NOTED, WEIGHTS};
+use super::filing::{Entry, NOTED, REOPENING, WEIGHTS, weights};
 use super::model::{Draft, Example, Examples, Finding, Mark, Marking, Model, Verdict};
 use super::sql::{Counter, Write, among, json, setting};
 use crate::failure::{Failure, Result};
@@ -22,15 +22,19 @@ const MAX_EXAMPLES: i64 = 20_000;
 impl Triage {
     pub async fn mark(&self, id: Digest, Marking { verdict, serial }: Marking, by: &str) -> Result<Finding> {
         let mut write = self.write().await?;
-        let row = query("SELECT mark FROM findings WHERE id = $1").bind(id.0).fetch_optional(&mut *write.tx).await?;
-        let earlier: Option<Mark> = json(&row.ok_or_else(|| Failure::missing("finding"))?, "mark")?;
-        if let Some(earlier) = earlier {
+        let row = query("SELECT serial, severity, mark FROM findings WHERE id = $1").bind(id.0);
+        let row = row.fetch_optional(&mut *write.tx).await?.ok_or_else(|| Failure::missing("finding"))?;
+        if let Some(earlier) = json::<Mark>(&row, "mark")? {
             let forget = query("DELETE FROM labels WHERE serial = $1 AND origin = $2");
             forget.bind(earlier.serial).bind(HUMAN).execute(&mut *write.tx).await?;
         }
         let mut mark = None;
         if let Some(verdict) = verdict {
-            write.label(id, serial, verdict, HUMAN).await?;
+            let seen = write.label(id, serial, verdict, HUMAN).await?;
+            let (gravest, severity): (i64, f64) = (row.try_get("serial")?, row.try_get("severity")?);
+            if gravest != serial && severity >= seen + REOPENING {
+                return Err(Failure::conflict("a graver call has joined this finding; look at that one first"));
+            }
             mark = Some(serde_json::to_string(&Mark { verdict, by: by.into(), at: self.now(), serial })?);
         }
         let state = verdict.map_or("open", |verdict| if verdict == Verdict::Right { "right" } else { "wrong" });
@@ -98,16 +102,18 @@ impl Triage {
 }
 
 impl Write<'_> {
-    /// Keeps a copy of the call, without its arguments.
-    async fn label(&mut self, id: Digest, serial: i64, verdict: Verdict, origin: &'static str) -> Result<()> {
+    /// Keeps a copy of the call, without its arguments. Returns its severity.
+    async fn label(&mut self, id: Digest, serial: i64, verdict: Verdict, origin: &'static str) -> Result<f64> {
+        let weights = weights(&mut *self.tx).await?;
         let entry = among(&mut *self.tx, NOTED, [serial]).await?.first().map(Entry::read).transpose()?;
-        let is_ours = |it: &Entry| Filing::of(&it.record, &it.signals, &Weights::default()).finding == id;
-        let Entry { record, signals, .. } =
-            entry.filter(is_ours).ok_or_else(|| Failure::conflict("that call is not one of this finding's"))?;
+        let filed = entry.map(|it| (Filing::of(&it.record, &it.signals, &weights), it));
+        let (filing, Entry { record, signals, .. }) = filed
+            .filter(|(filing, _)| filing.finding == id)
+            .ok_or_else(|| Failure::conflict("that call is not one of this finding's"))?;
         let example = Example { record, signals, right: verdict == Verdict::Right, model_labelled: origin == MODEL };
         let keep =
             query("INSERT INTO labels VALUES ($1, $2, $3) ON CONFLICT (serial, origin) DO UPDATE SET example = $3");
         keep.bind(serial).bind(origin).bind(serde_json::to_string(&example)?).execute(&mut *self.tx).await?;
-        Ok(())
+        Ok(filing.severity)
     }
 }

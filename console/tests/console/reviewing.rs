@@ -8,6 +8,8 @@ on_both_databases! {
     a_fleet_is_one_finding,
     a_timeline_shows_the_session_around_a_finding,
     a_mark_closes_a_finding_until_it_grows_graver,
+    a_marked_fleet_opens_again_as_it_grows_in_small_steps,
+    a_mark_does_not_close_a_graver_call_that_nobody_saw,
     a_draft_closes_nothing_and_yields_to_a_mark,
     new_weights_rank_the_queue_anew,
     charts_count_by_verb_reason_and_agent,
@@ -84,6 +86,30 @@ fn a_mark_closes_a_finding_until_it_grows_graver(rig: Rig) {
     rig.ingest("a", &[with(&refused(&rig, 4), json!({"labels": ["tainted"]}))]);
     assert_eq!((rig.queue("verb=deny"), &rig.findings("verb=deny")[0]["mark"]), (vec!["4".into()], &Value::Null));
     assert_eq!(rig.get("/triage/examples")["examples"][0]["right"], false);
+}
+
+fn a_marked_fleet_opens_again_as_it_grows_in_small_steps(rig: Rig) {
+    let join = |pods: std::ops::Range<u64>| {
+        let line = |pod| json!({"proxy": format!("pod-{pod}"), "decisions": [secret_read(&rig, pod)]});
+        rig.ingest("a", &Vec::from_iter(pods.map(line)));
+    };
+    join(0..2);
+    rig.mark(&rig.findings("")[0], json!("wrong"));
+    join(2..3);
+    assert_eq!(rig.queue("state=wrong"), ["1"]);
+    join(3..20);
+    assert_eq!(rig.queue(""), ["19"]);
+}
+
+fn a_mark_does_not_close_a_graver_call_that_nobody_saw(rig: Rig) {
+    rig.ingest("a", &[refused(&rig, 1)]);
+    let route = format!("PUT /findings/{}/mark", text(&rig.findings("")[0]["id"]));
+    rig.ingest("a", &[with(&refused(&rig, 2), json!({"score": 0.9}))]);
+    rig.admin(&route, json!({"verdict": "right", "serial": 1})).is(200);
+    rig.ingest("a", &[with(&refused(&rig, 3), json!({"labels": ["tainted"]}))]);
+    rig.admin(&route, json!({"verdict": "wrong", "serial": 1})).refuses(409, "a graver call has joined");
+    assert_eq!(rig.queue(""), ["3"]);
+    assert_eq!(rig.get("/triage/examples")["examples"][0]["right"], true);
 }
 
 fn a_draft_closes_nothing_and_yields_to_a_mark(rig: Rig) {
