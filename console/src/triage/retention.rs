@@ -3,7 +3,7 @@
 use sqlx::query;
 
 use super::Triage;
-use super::sql::Counter;
+use super::sql::{Counter, Write};
 use crate::failure::Result;
 
 const DAY_MS: i64 = 24 * 60 * 60 * 1000;
@@ -19,19 +19,27 @@ impl Triage {
     /// Takes none that came after the serial `analysed`. Returns whether there is more to drop.
     pub(super) async fn prune(&self, analysed: i64) -> Result<bool> {
         let mut write = self.write().await?;
+        let mut dropped = write.drop_oldest(self.horizon(), analysed, BATCH).await?;
         let excess = Counter::Records.read(&mut *write.tx).await? - i64::from(self.options.keep_records);
-        let (before, most) = if excess > 0 { (i64::MAX, excess.min(BATCH)) } else { (self.horizon(), BATCH) };
-        let delete = query(
-            "DELETE FROM records WHERE serial IN
-             (SELECT serial FROM records WHERE time < $1 AND serial + 0 <= $2 ORDER BY time LIMIT $3)",
-        );
-        let dropped = delete.bind(before).bind(analysed).bind(most).execute(&mut *write.tx).await?.rows_affected();
-        write.add(Counter::Records, -dropped.cast_signed()).await?;
-        let has_more = dropped.cast_signed() == BATCH;
+        dropped += write.drop_oldest(i64::MAX, analysed, excess.clamp(0, BATCH - dropped)).await?;
+        let has_more = dropped == BATCH;
         if !has_more {
             query("DELETE FROM agents WHERE last_at < $1").bind(self.horizon()).execute(&mut *write.tx).await?;
             write.prune_tallies(self.now()).await?;
         }
         write.commit().await.map(|()| has_more)
+    }
+}
+
+impl Write<'_> {
+    /// Returns how many it dropped.
+    async fn drop_oldest(&mut self, before: i64, analysed: i64, most: i64) -> Result<i64> {
+        let delete = query(
+            "DELETE FROM records WHERE serial IN
+             (SELECT serial FROM records WHERE time < $1 AND serial + 0 <= $2 ORDER BY time LIMIT $3)",
+        );
+        let delete = delete.bind(before).bind(analysed).bind(most);
+        let dropped = delete.execute(&mut *self.tx).await?.rows_affected().cast_signed();
+        self.add(Counter::Records, -dropped).await.map(|()| dropped)
     }
 }

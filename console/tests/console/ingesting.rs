@@ -7,6 +7,7 @@ on_both_databases! {
     a_record_sent_again_is_kept_once,
     a_malformed_record_is_counted_and_the_rest_are_kept,
     old_records_go_with_their_findings_but_marks_stay,
+    records_go_by_age_in_a_full_database_too,
     history_survives_a_restart,
     replicas_file_each_record_once,
     senders_that_share_a_commit_get_their_own_counts,
@@ -57,6 +58,13 @@ fn old_records_go_with_their_findings_but_marks_stay(rig: Rig) {
     eventually(|| rig.get("/triage")["records"] == 3);
     assert!(rig.queue("state=all").is_empty());
     assert_eq!(rig.get("/triage/examples")["examples"][0]["record"]["id"], "1");
+}
+
+fn records_go_by_age_in_a_full_database_too(rig: Rig) {
+    let rig = rig.restart(|options| options.triage.as_mut().unwrap().keep_records = 3);
+    rig.ingest("a", &[1, 2, 3, 4].map(|id| read(&rig, id)));
+    rig.advance(31 * 86_400);
+    eventually(|| rig.get("/triage")["records"] == 0);
 }
 
 /// The habit comes back from the snapshot, and the crowd from the records after it.
