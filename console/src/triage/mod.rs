@@ -2,7 +2,8 @@
 //! lock and, on SQLite, a file of their own, and its workers have threads of their own.
 //!
 //! `ingest` stores records. `analysis` follows behind and gives them signals, which `filing` turns into findings.
-//! `scoring` adds the licensing score. `queue` and `tally` answer the page, `marks` keeps what reviewers say, and `retention` drops what is old.
+//! `scoring` adds the licensing score. `queue` and `tally` answer the page, `marks` keeps what reviewers say, and
+//! `retention` drops what is old.
 
 mod analysis;
 mod filing;
@@ -11,6 +12,7 @@ mod marks;
 pub mod model;
 mod queue;
 mod retention;
+mod retry;
 mod scoring;
 mod sql;
 mod tally;
@@ -23,7 +25,7 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 
 use crate::database::{Database, Schema};
-use crate::failure::{Result, log};
+use crate::failure::Result;
 use crate::{Clock, Options, TriageOptions};
 
 const SCHEMA: Schema = Schema {
@@ -35,9 +37,6 @@ const SCHEMA: Schema = Schema {
 };
 /// How soon a worker sees what another replica has stored, and the least time between two pieces of news.
 const TICK: Duration = Duration::from_secs(1);
-const RETRY: Duration = Duration::from_secs(2);
-/// After the same fault twice.
-const SLOW_RETRY: Duration = Duration::from_secs(20);
 
 pub struct Triage {
     db: Database,
@@ -72,7 +71,6 @@ impl Triage {
         self.db.close().await;
     }
 
-    /// `work` begins again after a fault, from what the database holds.
     fn spawn(
         self: &Arc<Self>,
         name: &'static str,
@@ -81,22 +79,10 @@ impl Triage {
     ) {
         let (triage, mut closing, runtime) = (self.clone(), closing.subscribe(), Handle::current());
         let mut run = async move || {
-            let forever = async {
-                let mut last = String::new();
-                while let Err(failure) = work(&triage).await {
-                    let cause = format!("{:#}", failure.into_error());
-                    let is_repeat = cause == last;
-                    if !is_repeat {
-                        log(format_args!("triage's {name}: {cause}"));
-                    }
-                    last = cause;
-                    tokio::time::sleep(if is_repeat { SLOW_RETRY } else { RETRY }).await;
-                }
-            };
             tokio::select! {
                 biased;
                 _ = closing.wait_for(|closing| *closing) => {}
-                () = forever => {}
+                () = retry::until_done(name, async || work(&triage).await) => {}
             }
         };
         tokio::task::spawn_blocking(move || runtime.block_on(run()));
