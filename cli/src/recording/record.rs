@@ -1,18 +1,16 @@
-//! The filter's decision records, wherever in a line of a log they stand.
+//! The filter's decision records, with what `replay` and `suggest` need of them.
 
-use anyhow::{Context, Result, ensure};
+use std::borrow::Cow;
+
+use anyhow::{Context, Result};
 use remit_engine::Identity;
 use remit_json::{Document, Value};
+use remit_triage::lines;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::fields;
 use super::lines::MAX_DEPTH;
 use crate::call::Call;
-
-const LOG_PREFIX: &str = "remit decision ";
-/// An access log quotes the records, and a container runtime and a log shipper may each quote that.
-const MAX_QUOTINGS: usize = 3;
 
 #[derive(Deserialize)]
 pub struct Record {
@@ -57,41 +55,23 @@ pub fn is_record(value: Value) -> bool {
 
 /// The records in a line of a log, be it text or JSON.
 pub fn find(text: &str, line: u64) -> Result<Vec<Record>> {
-    let mut found = Vec::new();
-    in_text(text, MAX_QUOTINGS, &mut found)?;
-    let logged = text.contains(LOG_PREFIX);
-    Ok(found.into_iter().map(|record| Record { line, logged, ..record }).collect())
+    let (array, mut found) = (first_array(text), lines::records(text));
+    if let (Some(array), [], None) = (&array, found.records.as_slice(), &found.fault) {
+        found = lines::records(array);
+    }
+    found.fault.map_or(Ok(()), Err)?;
+    let logged = text.contains(lines::LOG_PREFIX);
+    let read = |json: &Cow<str>| serde_json::from_str(json).map(|record| Record { line, logged, ..record });
+    found.records.iter().map(read).collect::<Result<_, _>>().context("a decision record cannot be read")
 }
 
-fn in_text(text: &str, quotings: usize, found: &mut Vec<Record>) -> Result<()> {
-    let mut rest = text;
-    while let Some((_, from)) = rest.find('{').and_then(|start| rest.split_at_checked(start)) {
-        let mut values = serde_json::Deserializer::from_str(from).into_iter::<IgnoredAny>();
-        let whole = values.next().and_then(Result::ok).and_then(|_| from.split_at_checked(values.byte_offset()));
-        let Some((json, after)) = whole else {
-            let is_ours = rest.contains(LOG_PREFIX) || from.contains("\"via\\\"") || from.contains("\"via\"");
-            ensure!(!is_ours, "a decision record is cut off or malformed");
-            break;
-        };
-        in_json(Document::parse(json.as_bytes(), MAX_DEPTH)?.root(), quotings, found)?;
-        rest = after;
+/// For an access log in a format of the operator's own. In one with `decisions`, any other array is an agent's text.
+fn first_array(text: &str) -> Option<Cow<'_, str>> {
+    let start = text.find("[{").filter(|_| !text.contains("\"decisions"))?;
+    let array = text.get(start..)?;
+    if !array.starts_with("[{\\") {
+        return Some(array.into());
     }
-    Ok(())
-}
-
-/// Never looks inside a record, whose arguments could imitate another.
-fn in_json(root: Value, quotings: usize, found: &mut Vec<Record>) -> Result<()> {
-    let mut read_up_to = 0;
-    for value in root.descendants() {
-        if value.span().start < read_up_to {
-            continue;
-        }
-        if is_record(value) {
-            found.push(serde_json::from_str(value.raw()).context("a decision record cannot be read")?);
-            read_up_to = value.span().end;
-        } else if let Some((text, quotings)) = value.as_str().zip(quotings.checked_sub(1)) {
-            in_text(&text, quotings, found)?;
-        }
-    }
-    Ok(())
+    let quoted = text.get(start.checked_sub(1)?..)?;
+    serde_json::Deserializer::from_str(quoted).into_iter().next()?.ok()
 }

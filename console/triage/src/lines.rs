@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::record::Fault;
 
 /// What stands before a record in Envoy's own log.
-const LOG_PREFIX: &str = "remit decision ";
+pub const LOG_PREFIX: &str = "remit decision ";
 /// A container runtime and a log shipper may each wrap a line.
 const MAX_WRAPPINGS: usize = 3;
 
