@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::sync::mpsc::Receiver;
 
 use anyhow::Result;
-use remit_triage::lines::{Found, records};
+use remit_triage::lines::{Found, LOG_PREFIX, records};
 use serde_json::json;
 
 use crate::recording::file;
@@ -19,6 +19,8 @@ pub struct Log<R> {
     /// How many lines have been read.
     count: u64,
     has_begun: bool,
+    /// The last proxy that a line named.
+    proxy: Option<String>,
 }
 
 #[derive(Default)]
@@ -45,7 +47,7 @@ impl Batch {
 
 impl<R: Read> Log<R> {
     pub fn new(reader: BufReader<R>) -> Self {
-        Self { reader, count: 0, has_begun: false }
+        Self { reader, count: 0, has_begun: false, proxy: None }
     }
 
     /// Waits for one line, and adds those that came with it. So a file goes by the bufferful, and a pipe as it fills.
@@ -70,7 +72,7 @@ impl<R: Read> Log<R> {
             let text = String::from_utf8_lossy(line);
             if length.max(text.len()) > MAX_LINE_BYTES {
                 batch.overlong.push(self.count);
-            } else if let Some(line) = excerpt(&text) {
+            } else if let Some(line) = self.excerpt(&text) {
                 batch.text.extend([&line, "\n"]);
                 batch.numbers.push(self.count);
             }
@@ -79,16 +81,19 @@ impl<R: Read> Log<R> {
             }
         }
     }
-}
 
-/// A line's records without the rest of it, such as a path with an API key. A spoilt line goes whole, so that the console
-/// counts it and keeps what is sound.
-fn excerpt(line: &str) -> Option<String> {
-    match records(line) {
-        Found { fault: Some(_), .. } => Some(line.into()),
-        Found { records, .. } if records.is_empty() => None,
-        Found { proxy, records, .. } => {
-            Some(format!(r#"{{"proxy":{},"decisions":[{}]}}"#, json!(proxy), records.join(",")))
+    /// A line's records without the rest of it, such as a path with an API key. A spoilt line goes whole, so that the
+    /// console counts it and keeps what is sound.
+    fn excerpt(&mut self, line: &str) -> Option<String> {
+        let Found { proxy, records, fault } = records(line);
+        self.proxy = proxy.clone().or(self.proxy.take());
+        // Envoy's own log names no proxy, and has a record before the access log does. Under two names, one agent
+        // would count as a fleet.
+        let proxy = proxy.as_ref().or(self.proxy.as_ref().filter(|_| line.contains(LOG_PREFIX)));
+        match fault {
+            Some(_) => Some(line.into()),
+            None if records.is_empty() => None,
+            None => Some(format!(r#"{{"proxy":{},"decisions":[{}]}}"#, json!(proxy), records.join(","))),
         }
     }
 }

@@ -52,7 +52,7 @@ fn keeps_each_record_once_under_its_proxys_name() {
     let findings = admin(&console).findings(4).unwrap();
     let tool = |finding: &Finding| serde_json::from_str::<Value>(finding.call.record.get()).unwrap()["tool"].clone();
     let source = |name| &findings.iter().find(|it| tool(it) == name).unwrap().call.source;
-    assert_eq!(["a", "b", "c", "d"].map(source), ["pod-1", "pod-1", "rack 2&a", "rack 2&a"]);
+    assert_eq!(["a", "b", "c", "d"].map(source), ["pod-1", "pod-1", "pod-1", "rack 2&a"]);
 }
 
 #[test]
