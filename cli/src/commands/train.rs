@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use remit_console::Scorer;
+use remit_console::triage::model::Model;
 use serde_json::json;
 
 use crate::console::Remote;
 use crate::report::{Format, Refusal, Report};
-use crate::train::console::{self, Model};
-use crate::train::{Trial, examples, head, severity};
+use crate::train::{Trial, console, examples, head, severity};
+
+const MODEL: &str = "/triage/model";
 
 /// Fit severity and the licensing head to the reviewers' marks
 ///
@@ -59,10 +61,10 @@ impl Train {
         }
         let client = self.remote.connect(config)?;
         if self.reset {
-            Model::default().put(&client)?;
+            client.put::<Model>(MODEL, &Model::default())?;
             return Ok(outcome(json!({}), &["severity", "head"], "Severity and the head are as shipped."));
         }
-        let mut model = Model::fetch(&client)?;
+        let mut model: Model = client.get(MODEL)?;
         let examples =
             if self.from.is_empty() { examples::marks(&client, self.drafts)? } else { examples::read(&self.from)? };
         let severity = self.from.is_empty().then(|| severity::trial(&examples, model.weights.as_ref())).transpose()?;
@@ -88,7 +90,7 @@ impl Train {
             return Ok(report);
         }
         (model.weights, model.head) = (weights.or(model.weights), head.or(model.head));
-        model.put(&client)?;
+        client.put::<Model>(MODEL, &model)?;
         Ok(outcome(json, &winners, &format!("Replaced: {}. `remit train --reset` goes back.", winners.join(" and "))))
     }
 

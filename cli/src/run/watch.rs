@@ -34,8 +34,10 @@ pub struct Watch<'a> {
     /// The start of a line that Envoy is still writing.
     line: Vec<u8>,
     decisions: (PathBuf, File),
-    /// The config as last read, and whether it has been dealt with.
-    seen: (Result<Vec<u8>, String>, bool),
+    /// The config as last read, or `None` if it could not be.
+    seen: Option<Vec<u8>>,
+    /// Whether that has been applied, or its fault told.
+    is_settled: bool,
     live: Digest,
     /// Why the agent has no descriptor under the live config.
     unbound: Option<String>,
@@ -58,7 +60,8 @@ impl<'a> Watch<'a> {
             access_log: BufReader::new(File::open(guard.envoy.folder().access_log())?),
             line: Vec::new(),
             decisions: (path, file),
-            seen: (Ok(Vec::new()), true),
+            seen: Some(Vec::new()),
+            is_settled: true,
             live: guard.first.config.digest,
             unbound: standing::unbound(&guard.config, &guard.first.config, &guard.options.identity),
             stale: None,
@@ -120,16 +123,16 @@ impl<'a> Watch<'a> {
     }
 
     fn follow_config(&mut self) {
-        let read = config::read(&self.guard.config).map_err(|error| format!("{error:#}"));
-        let is_new = read != self.seen.0;
-        if !is_new && self.seen.1 {
+        let read = config::read(&self.guard.config);
+        let is_new = read.as_ref().ok() != self.seen.as_ref();
+        if !is_new && self.is_settled {
             return;
         }
-        let path = &self.guard.config;
-        let input = read.clone().map_err(anyhow::Error::msg).and_then(|bytes| Input::parse(path, bytes));
+        self.seen = read.as_ref().ok().cloned();
+        let input = read.and_then(|bytes| Input::parse(&self.guard.config, bytes));
         // An editor may be halfway through saving, so a fault counts only when it is seen twice.
-        self.seen = (read, input.is_ok() || !is_new);
-        if !self.seen.1 {
+        self.is_settled = input.is_ok() || !is_new;
+        if !self.is_settled {
             return;
         }
         match input.and_then(|input| self.apply(&input)) {

@@ -1,42 +1,12 @@
-//! What a console ranks with.
+//! The encoder and the head that a console scores with.
 
 use anyhow::{Context, Result, ensure};
 use remit_console::Scorer;
+use remit_console::triage::model::{Licensing, Status};
 use remit_triage::licence::{Head, goal_text};
-use remit_triage::severity::Weights;
-use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 
 use super::examples::Example;
 use crate::console::Client;
-
-/// `None` is the shipped one.
-#[derive(Default, Deserialize, Serialize)]
-pub struct Model {
-    pub weights: Option<Weights>,
-    pub head: Option<Head>,
-}
-
-impl Model {
-    pub fn fetch(client: &Client) -> Result<Self> {
-        client.get("/triage/model")
-    }
-
-    pub fn put(&self, client: &Client) -> Result<()> {
-        client.put("/triage/model", self).map(|IgnoredAny| ())
-    }
-}
-
-#[derive(Deserialize)]
-struct Status {
-    licence: Option<Licence>,
-}
-
-#[derive(Deserialize)]
-struct Licence {
-    encoder: String,
-    fault: Option<String>,
-}
 
 /// Starts the console's encoder on this machine. Also gives the head in use, if that suits it.
 pub fn scorer<'a>(
@@ -45,8 +15,8 @@ pub fn scorer<'a>(
     in_use: Option<&'a Head>,
     examples: &[Example],
 ) -> Result<(Scorer, Option<&'a Head>)> {
-    let Status { licence } = client.get("/triage")?;
-    let Licence { encoder, fault } = licence.context("the console runs without --encoder")?;
+    let Status { licence, .. } = client.get("/triage")?;
+    let Licensing { encoder, fault, .. } = licence.context("the console runs without --encoder")?;
     let has_goals = examples.iter().any(|it| goal_text(&it.record).is_some());
     ensure!(has_goals, "no marked call has a goal, which `records.goal` in the config adds");
     let scorer = Scorer::start(Some(named.unwrap_or(&encoder)))?;

@@ -17,12 +17,15 @@ pub struct Running(Child);
 
 impl Running {
     /// Also gives its first line.
-    fn start(folder: &Folder, words: &[&str]) -> (Self, Value) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
-        command.args(words).arg("--json").env_clear().current_dir(folder.path(".")).stdout(Stdio::piped());
-        let mut running = Self(command.spawn().unwrap());
+    pub fn spawn(command: &mut Command) -> (Self, Value) {
+        let mut running = Self(command.stdout(Stdio::piped()).spawn().unwrap());
         let line = BufReader::new(running.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         (running, serde_json::from_str(&line).unwrap())
+    }
+
+    fn start(folder: &Folder, words: &[&str]) -> (Self, Value) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
+        Self::spawn(command.args(words).arg("--json").env_clear().current_dir(folder.path(".")))
     }
 }
 

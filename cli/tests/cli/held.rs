@@ -1,8 +1,7 @@
 //! Held calls between real Envoys and `remit serve`.
 
-use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
 use std::thread;
@@ -15,11 +14,13 @@ use remit_demo::{http, mcp, policy};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::console::Running;
+
 const FILTER_TOKEN: &str = "filter-0123456789abcdef0123456789abcdef0123456789";
 const ADMIN_TOKEN: &str = "admin-0123456789abcdef0123456789abcdef01234567890";
 
 struct Served {
-    process: Child,
+    _running: Running,
     address: SocketAddr,
     cosigner: String,
 }
@@ -29,11 +30,9 @@ impl Served {
         let mut command = Command::new(env!("CARGO_BIN_EXE_remit"));
         command.args(["serve", "--json", "--listen", &address.to_string()]).current_dir(folder).env_clear();
         command.envs([("REMIT_FILTER_TOKEN", FILTER_TOKEN), ("REMIT_ADMIN_TOKEN", ADMIN_TOKEN)]);
-        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let ready: Value = serde_json::from_str(&line).unwrap();
+        let (_running, ready) = Running::spawn(&mut command);
         let text = |key| ready[key].as_str().unwrap_or_else(|| panic!("{ready}")).to_owned();
-        Self { process, address: text("address").parse().unwrap(), cosigner: text("cosigner") }
+        Self { _running, address: text("address").parse().unwrap(), cosigner: text("cosigner") }
     }
 
     fn approver(&self) -> Approver {
@@ -48,14 +47,6 @@ impl Served {
         config["limits"] = json!({"approval_wait_seconds": 20});
         let listener = Listener::new("agent", upstream.address()).console(self.address, FILTER_TOKEN);
         Bootstrap::new([listener.module(&remit_demo::module(), &config.to_string())]).workers(2).start().unwrap()
-    }
-}
-
-impl Drop for Served {
-    /// SIGKILL.
-    fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
     }
 }
 

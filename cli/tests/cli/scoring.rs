@@ -1,7 +1,5 @@
 //! `remit serve --encoder`, with a script in the encoder's place.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -9,6 +7,7 @@ use remit_demo::approver::Approver;
 use remit_demo::http;
 use serde_json::{Value, json};
 
+use crate::console::Running;
 use crate::ingest::record;
 use crate::support::Folder;
 
@@ -22,7 +21,7 @@ done
 "#;
 
 pub struct Served {
-    process: Child,
+    _running: Running,
     pub url: String,
     pub token: String,
 }
@@ -32,10 +31,9 @@ impl Served {
         folder.write("remit-encoder", ENCODER);
         let script =
             "chmod +x remit-encoder; PATH=$PWD:$PATH exec remit serve --json --listen 127.0.0.1:0 --encoder toy";
-        let mut process = folder.command(script).stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let url = serde_json::from_str::<Value>(&line).unwrap()["url"].as_str().unwrap().into();
-        Self { process, url, token: folder.read(".remit/admin-token").trim().into() }
+        let (_running, ready) = Running::spawn(&mut folder.command(script));
+        let url = ready["url"].as_str().unwrap().into();
+        Self { _running, url, token: folder.read(".remit/admin-token").trim().into() }
     }
 
     /// One whose only weight is that of the cosine.
@@ -55,13 +53,6 @@ impl Served {
     fn until(&self, path: &str, is_so: impl Fn(&Value) -> bool) {
         let get = || Approver::new(&self.url, &self.token).get::<Value>(path).unwrap();
         assert!((0..3000).inspect(|_| sleep(Duration::from_millis(20))).any(|_| is_so(&get())), "{}", get());
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
     }
 }
 
