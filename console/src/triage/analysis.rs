@@ -76,9 +76,15 @@ impl Triage {
         let (mut entries, mut complete_until) = (Vec::with_capacity(rows.len()), now);
         for row in &rows {
             let (serial, at) = (row.try_get("serial")?, row.try_get("received")?);
-            let record = serde_json::from_str(row.try_get("json")?)?;
-            let signals = progress.history.observe(&record, Arrival { serial, at, source: row.try_get("source")? });
-            entries.push(Entry { serial, record, signals, is_filed: false });
+            match serde_json::from_str(row.try_get("json")?) {
+                Ok(record) => {
+                    let signals =
+                        progress.history.observe(&record, Arrival { serial, at, source: row.try_get("source")? });
+                    entries.push(Entry { serial, record, signals, is_filed: false });
+                }
+                // Such as one that a newer replica took in. It must not stop the rest.
+                Err(fault) => log(format_args!("triage skips the stored record {serial}: {fault}")),
+            }
             progress.position = serial;
             progress.unsaved.get_or_insert((serial, at));
             if rows.len() as i64 == BATCH {
@@ -86,7 +92,7 @@ impl Triage {
             }
         }
         let late = progress.history.due(complete_until);
-        let seen = (entries.len() + late.len()) as i64;
+        let seen = (rows.len() + late.len()) as i64;
         if seen > 0 {
             let mut write = self.write().await?;
             let analysed = Counter::Analysed.read(&mut *write.tx).await?;

@@ -56,8 +56,12 @@ fn old_records_go_with_their_findings_but_marks_stay(rig: Rig) {
     rig.ingest("a", &[3, 4, 5].map(|id| read(&rig, id)));
     rig.advance(60);
     eventually(|| rig.get("/triage")["records"] == 3);
-    assert!(rig.queue("state=all").is_empty());
-    assert_eq!(rig.get("/triage/examples")["examples"][0]["record"]["id"], "1");
+    assert_eq!(rig.queue(""), ["2"], "a flood has pushed out an open finding");
+    rig.mark(&rig.findings("")[0], json!("wrong"));
+    rig.ingest("a", &[read(&rig, 6)]);
+    rig.advance(60);
+    eventually(|| rig.queue("state=all").is_empty());
+    assert_eq!(rig.get("/triage/examples")["examples"][1]["record"]["id"], "1");
 }
 
 fn records_go_by_age_in_a_full_database_too(rig: Rig) {

@@ -62,6 +62,15 @@ proptest! {
     }
 }
 
+/// The database holds these, and Rust does not promise to hash a value the same way for ever.
+#[test]
+fn a_findings_id_and_a_records_fingerprint_stay_the_same() {
+    let record = with(touch("read", "host name", 1), json!({"id": "a", "reasons": ["forbidden"], "session": null}));
+    let record = Record::parse(&with(plain(), record).to_string()).unwrap();
+    let digests = [Filing::of(&record, &[], &Weights::default()).finding, record.fingerprint()];
+    assert_eq!(digests.map(|digest| digest.to_string()), ["830af773560ff575", "719b50b9a4f0e9f3"]);
+}
+
 #[test]
 fn a_snapshot_that_is_cut_or_of_another_format_is_refused() {
     let mut snapshot = Watch::settled().history.save().unwrap();
