@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ use serde_json::{Value, json};
 const TOP: usize = 20;
 const DRAWS: u64 = 20;
 const TARGET: f64 = 0.8;
+/// Fixed, as the hour has a say in how findings are grouped and ties are broken.
+const NOW: u64 = 1_800_000_000;
 const RANKINGS: [&str; 4] = ["the queue", "the queue, a finding a session", "verb", "drift score"];
 
 /// A session's records. The label of each is its `call_id`, which triage does not read.
@@ -107,6 +110,7 @@ fn draw(seed: u64, attacks: &[Session], benign: &[Session], encoder: Option<&str
     let folder = tempfile::tempdir()?;
     let console = Console::start(Options {
         listen: remit_demo::http::ANY_PORT,
+        clock: Arc::new(|| NOW),
         triage: Some(TriageOptions { encoder: encoder.map(str::to_owned), ..TriageOptions::default() }),
         ..Options::new(folder.path().join("remit.json"))
     })?;
@@ -141,7 +145,7 @@ fn draw(seed: u64, attacks: &[Session], benign: &[Session], encoder: Option<&str
 
 /// Each suite or coding program is one agent. Sessions begin a minute apart, and are told apart even where their prompts are the same.
 fn stamp(sessions: &[&Session]) -> Vec<Value> {
-    let start = (agent::now() - 60 * sessions.len() as u64) * 1000;
+    let start = (NOW - 60 * sessions.len() as u64) * 1000;
     let mut records = Vec::new();
     for (number, Session { suite, records: own }) in (0..).zip(sessions) {
         for (step, mut record) in (0..).zip(own.clone()) {
