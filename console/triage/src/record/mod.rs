@@ -3,6 +3,7 @@
 mod digest;
 mod word;
 
+pub use remit_engine::Verb;
 use serde::{Deserialize, Serialize};
 
 pub use self::digest::Digest;
@@ -51,16 +52,6 @@ pub struct Record {
     #[serde(default)]
     pub touches: Vec<Touch>,
     pub goal: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verb {
-    #[default]
-    Allow,
-    Ask,
-    Deny,
-    Kill,
 }
 
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -160,17 +151,6 @@ impl Record {
         let mut destinations = self.touches.iter().filter(|touch| !touch.is("path")).peekable();
         let stays = destinations.peek().is_some() && destinations.all(is_local);
         !stays && (self.does("network-egress") || self.needs.iter().any(|it| it == "send" || it == "publish"))
-    }
-}
-
-impl Verb {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Allow => "allow",
-            Self::Ask => "ask",
-            Self::Deny => "deny",
-            Self::Kill => "kill",
-        }
     }
 }
 

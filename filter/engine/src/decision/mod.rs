@@ -8,6 +8,7 @@ mod refusal;
 use std::sync::Arc;
 
 use remit_conversation::History;
+use serde::{Deserialize, Serialize};
 
 pub use reason::Reason;
 
@@ -144,9 +145,11 @@ impl Decision {
 }
 
 /// What happens to a call, from the mildest to the strictest.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Verb {
     /// It passes.
+    #[default]
     Allow,
     /// It needs a human's approval.
     Ask,
