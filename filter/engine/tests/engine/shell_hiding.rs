@@ -40,6 +40,17 @@ fn a_command_is_found_in_what_does_not_parse() {
 }
 
 #[test]
+fn an_escaped_dollar_does_not_change_a_words_other_escapes() {
+    let parts = ["a", r"\$", r"\`", r"\g", r"\\", r"\ ", r#""b\$\\\g""#, "'c'", "/../"];
+    for word in (0..parts.len().pow(4))
+        .map(|n| String::from_iter((0..4).map(|at| parts[n / parts.len().pow(at) % parts.len()])))
+    {
+        assert_eq!(shell(&format!("if :; then cat x{word}; fi")), shell(&format!("cat x{word}")), "{word}");
+    }
+    assert!(shell(r"if :; then cat /x\$/../etc/sh\adow; fi").contains("/etc/shadow"));
+}
+
+#[test]
 fn a_command_is_found_in_what_the_parser_misreads() {
     assert_all_wipe(
         r#"

@@ -95,8 +95,11 @@ impl Shell {
         source: &Masked<'_>,
         draft: &mut Draft,
     ) {
-        let raw = matches!(text, ast::LiteralText::Source);
-        let text = source.reveal(text.as_str(&source.text, span), quoted.then_some(Quoting::Double));
+        // Where the parser has taken the backslash off `\$`, it has left an unquoted word's other ones in.
+        let is_half_cooked = !quoted && matches!(text, ast::LiteralText::CookedSource(cooked) if cooked.contains('\\'));
+        let raw = is_half_cooked || matches!(text, ast::LiteralText::Source);
+        let text = if raw { slice(span, source) } else { text.as_str(&source.text, span) };
+        let text = source.reveal(text, quoted.then_some(Quoting::Double));
         self.spend(text.len());
         if quoted {
             return draft.quoted(&if raw { unquote(&text, "$`\"\\") } else { text.into_owned() }, false);
