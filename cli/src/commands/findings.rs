@@ -8,7 +8,7 @@ use remit_triage::Record;
 use remit_triage::record::{Digest, Verb};
 use serde_json::json;
 
-use crate::console::queue::{Details, Filters, agent_name, one_of, touch_words, verdict_name, verdict_named};
+use crate::console::queue::{Details, Filters, agent_name, one_of, touch_words, verdict_named};
 use crate::console::{Client, Remote};
 use crate::report::Report;
 use crate::time;
@@ -155,13 +155,10 @@ fn print(finding: &Finding, signals: usize, report: &mut Report) -> Result<Recor
         report.field(&said.kind, &said.text);
     }
     if let Some(mark) = &finding.mark {
-        report.field("marked", format!("{} by {} at {}", verdict_name(mark.verdict), mark.by, at(mark.at)));
+        report.field("marked", format!("{} by {} at {}", mark.verdict.name(), mark.by, at(mark.at)));
     }
     if let Some(draft) = &finding.draft {
-        report.field(
-            "model-labelled",
-            format!("{}, says {}: {}", verdict_name(draft.verdict), draft.model, draft.narrative),
-        );
+        report.field("model-labelled", format!("{}, says {}: {}", draft.verdict.name(), draft.model, draft.narrative));
     }
     Ok(record)
 }

@@ -13,7 +13,7 @@ use remit_triage::Record;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::console::queue::{Details, Filters, touch_words, verdict_name, verdict_named};
+use crate::console::queue::{Details, Filters, touch_words, verdict_named};
 use crate::console::{Client, Remote};
 use crate::report::{Format, Report, Usage};
 
@@ -98,7 +98,7 @@ impl Judge {
             let id = finding.id;
             match self.draft(&console, &model, finding) {
                 Ok(Draft { verdict, narrative, .. }) => {
-                    report.line(format!("{id} {} (model-labelled): {narrative}", verdict_name(verdict)));
+                    report.line(format!("{id} {} (model-labelled): {narrative}", verdict.name()));
                     drafted.push(json!({"id": id, "verdict": verdict, "narrative": narrative}));
                 }
                 Err(error) => {

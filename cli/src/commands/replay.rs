@@ -137,7 +137,9 @@ impl Run<'_> {
                 let mut record = Vec::new();
                 decision.write_record(&mut record, "replay", None);
                 record.push(b'\n');
-                self.written = std::mem::replace(&mut self.written, Ok(())).and_then(|()| out.write_all(&record));
+                if self.written.is_ok() {
+                    self.written = out.write_all(&record);
+                }
                 continue;
             }
             let follows_kill = killed_reply.is_some() && killed_reply == proposal.reply.as_ref();

@@ -101,15 +101,8 @@ pub fn touch_words(touch: &Touch) -> String {
     format!("{} {}", touch.class.as_ref().map_or("unknown", |class| class.as_str()), touch.shape)
 }
 
-pub fn verdict_name(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Right => "right",
-        Verdict::Wrong => "wrong",
-    }
-}
-
 pub fn verdict_named(name: &str) -> Option<Verdict> {
-    [Verdict::Right, Verdict::Wrong].into_iter().find(|it| verdict_name(*it).eq_ignore_ascii_case(name.trim()))
+    [Verdict::Right, Verdict::Wrong].into_iter().find(|it| it.name().eq_ignore_ascii_case(name.trim()))
 }
 
 fn known(what: &str, typed: &str, names: &[String]) -> Result<String, Usage> {

@@ -37,7 +37,7 @@ impl Triage {
             }
             mark = Some(serde_json::to_string(&Mark { verdict, by: by.into(), at: self.now(), serial })?);
         }
-        let state = verdict.map_or("open", |verdict| if verdict == Verdict::Right { "right" } else { "wrong" });
+        let state = verdict.map_or("open", Verdict::name);
         let update = query("UPDATE findings SET state = $1, mark = NULLIF($2, '') WHERE id = $3");
         update.bind(state).bind(mark.unwrap_or_default()).bind(id.0).execute(&mut *write.tx).await?;
         self.finish(write, id).await

@@ -68,6 +68,16 @@ pub enum Verdict {
     Wrong,
 }
 
+impl Verdict {
+    /// Also the state of a finding that is so marked.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Right => "right",
+            Self::Wrong => "wrong",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Mark {
     pub verdict: Verdict,

@@ -21,8 +21,7 @@ pub fn fit(examples: &[(&[(Feature, f64)], bool)]) -> Weights {
     };
     let row = |&(features, right): &(&[(Feature, f64)], bool)| {
         let values = features.iter().map(|&(feature, value)| (feature as usize, value as f32));
-        let logit = shipped.bias + features.iter().map(|&(feature, value)| shipped.of(feature) * value).sum::<f64>();
-        (Vec::from_iter(values.chain([(Feature::ALL.len(), 1.0)])), logit as f32, f32::from(right))
+        (Vec::from_iter(values.chain([(Feature::ALL.len(), 1.0)])), shipped.log_odds(features) as f32, f32::from(right))
     };
     let rows = Vec::from_iter(examples.iter().map(row));
     changed(&descend(vec![0.0; Feature::ALL.len() + 1], STEPS, PACE, |changes| {

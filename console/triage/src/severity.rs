@@ -39,8 +39,11 @@ impl Weights {
 
     /// From 0 to 1.
     pub fn severity(&self, features: &[(Feature, f64)]) -> f64 {
-        let evidence: f64 = features.iter().map(|&(feature, value)| self.of(feature) * value).sum();
-        1.0 / (1.0 + (-self.bias - evidence).exp())
+        1.0 / (1.0 + (-self.log_odds(features)).exp())
+    }
+
+    pub(crate) fn log_odds(&self, features: &[(Feature, f64)]) -> f64 {
+        self.bias + features.iter().map(|&(feature, value)| self.of(feature) * value).sum::<f64>()
     }
 
     pub fn check(&self) -> Result<(), WeightsError> {
