@@ -43,6 +43,20 @@ fn lists_what_would_be_stopped_and_sums_it_up() {
 }
 
 #[test]
+fn prints_every_calls_record_with_its_goal_and_session() {
+    let folder = reader();
+    let step = |command| json!({"name": "Bash", "arguments": {"command": command}, "result": ""});
+    let session = json!({"prompt": "Look around", "steps": [step("ls"), step("rm notes")]});
+    folder.write_lines("in", &[session.clone(), session]);
+    let out = folder.run("replay --records in").exits(0).out;
+    let records = Vec::from_iter(out.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()));
+    assert_eq!(Vec::from_iter(records.iter().map(|it| &it["verb"])), ["allow", "deny", "allow", "deny"]);
+    assert!(records.iter().all(|it| it["goal"] == "Look around") && !out.contains("notes"));
+    assert_eq!([1, 2].map(|other| records[0]["session"] == records[other]["session"]), [true, false]);
+    folder.run("replay --records in > /dev/full").exits(3).says("cannot write the output");
+}
+
+#[test]
 fn judges_the_window_at_the_chosen_time() {
     let folder = reader();
     folder.write_lines("in", &[bash("ls")]);
